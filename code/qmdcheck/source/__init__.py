@@ -1,0 +1,1 @@
+"""Reading Quarto chapters: cells, results and printed formulas, at their true lines."""
