@@ -84,6 +84,6 @@ class Band:
 
 
 def aggregate(function: F) -> F:
-    """Mark a function that takes `Pointwise` arguments whole, as an expectation does."""
+    """Mark a function that takes `Pointwise` arguments whole, as a mean does."""
     function.takes_pointwise = True  # type: ignore[attr-defined]
     return function

@@ -46,7 +46,10 @@ def _join_rows(tokens: list[Token]) -> list[Token]:
         if token.kind == "relation" or token.kind in ("iff", "implies"):
             while kept and kept[-1].kind in ("row", "text", "quad"):
                 kept.pop()
-        elif token.kind in ("+", "-") and [t.kind for t in kept[-2:]] == ["row", "quad"]:
+        elif token.kind in ("+", "-") and [t.kind for t in kept[-2:]] == [
+            "row",
+            "quad",
+        ]:
             del kept[-2:]
         kept.append(token)
     return kept
@@ -195,9 +198,7 @@ class _Parser:
             return self.call(name) if is_call else name
         if kind in BRACKETS:
             return self.bracketed()
-        if kind == "operator" or (
-            kind in ("min", "max") and not self.ahead(kind, "_")
-        ):
+        if kind == "operator" or (kind in ("min", "max") and not self.ahead(kind, "_")):
             return self.operator()
         if kind in RANGING:
             return self.ranging()
@@ -311,7 +312,9 @@ class _Parser:
             limits.append(self.argument())
         elif limits:
             last = variables[-1]
-            limits = [Node("chain", (last, relation, *limits), last.start, limits[0].end)]
+            limits = [
+                Node("chain", (last, relation, *limits), last.start, limits[0].end)
+            ]
         bound = self.node("variables", variables[0].start, *variables)
         body = self.product()
         return self.node("over", token.start, bound, body, *limits, text=token.kind)

@@ -8,12 +8,12 @@ from qmdcheck.formula.errors import NotationFault
 
 Macros = tuple[tuple[str, str], ...]
 
-_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma
-    tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
-    Omega ell infty"""
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho
+    sigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon
+    Phi Psi Omega ell infty"""
 _OPERATORS = "log exp sin cos tan arcsin arctan sinh cosh tanh det Pr"
-_SYNTAX = """frac binom sqrt sum prod int lim max min sup inf hat bar tilde check dot ddot
-    top otimes cdot mid iff implies"""
+_SYNTAX = """frac binom sqrt sum prod int lim max min sup inf hat bar tilde check dot
+    ddot top otimes cdot mid iff implies"""
 RELATIONS = {
     **{name: name for name in ("ne", "le", "ge", "approx", "to", "sim", "propto")},
     **{name: name for name in ("succ", "succeq", "prec", "preceq")},

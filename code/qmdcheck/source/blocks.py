@@ -37,8 +37,8 @@ def blocks(chapter: Chapter, root: Path, trail: tuple[Path, ...]) -> Iterator[Bl
     try:
         lines = read_lines(path)
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        chapter.refuse(Place(name, line), "not UTF-8: save the file as UTF-8")
+        number = error.object.count(b"\n", 0, error.start) + 1
+        chapter.refuse(Place(name, number), "not UTF-8: save the file as UTF-8")
         return
     numbered = ((Place(name, n), line) for n, line in enumerate(lines, start=1))
     comment: Place | None = None

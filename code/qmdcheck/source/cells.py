@@ -54,7 +54,9 @@ def _options(chapter: Chapter, block: Block) -> dict[str, Any]:
         return {}
     for name in options:
         if name == "eval":
-            chapter.refuse(block.place, "a disabled check: every cell runs; drop `eval`")
+            chapter.refuse(
+                block.place, "a disabled check: every cell runs; drop `eval`"
+            )
         elif not KNOWN_OPTION.fullmatch(str(name)):
             chapter.refuse(block.place, f"unknown cell option {name!r}")
     return options

@@ -1,0 +1,190 @@
+"""Rules that tell when a slip does not apply, or leaves the statement true."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from qmdcheck.audit.slips import Slip
+from qmdcheck.formula.errors import Fault
+from qmdcheck.formula.evaluate import Scope
+from qmdcheck.formula.instance import Instance
+from qmdcheck.formula.relations import SMALLER_FIRST, STRICT, Link
+from qmdcheck.formula.symbolic import are_equal
+from qmdcheck.formula.tree import LIMIT_RELATIONS, Node
+from qmdcheck.formula.values import Kind, Value
+from qmdcheck.source.book import Book
+
+TRANSPOSING = ("transpose added", "transpose lost")
+KEEPS_SIGN = (*TRANSPOSING, "inverse added", "inverse lost", "root added", "root lost")
+
+
+def _family(scope: Scope) -> Iterator[Scope]:
+    if not scope.jitter:
+        yield scope
+        for child in (*scope.children.values(), *scope.latest.values()):
+            yield from _family(child)
+
+
+class Observations:
+    """The values that the terms of one formula took in one test's instances."""
+
+    def __init__(self, book: Book, label: str, instances: list[Instance]) -> None:
+        self.book, self.label, self.instances = book, label, instances
+        self.scopes = [scope for i in instances for scope in _family(i.scope)]
+        self._values: dict[str, list[Any]] = {}
+
+    def values(self, node: Node) -> list[Any]:
+        if node.key not in self._values:
+            known = (scope.known for scope in self.scopes)
+            self._values[node.key] = [k[node.key] for k in known if node.key in k]
+        return self._values[node.key]
+
+    def numbers(self, node: Node) -> list[Value]:
+        return [value for value in self.values(node) if isinstance(value, Value)]
+
+    def always_scalar(self, node: Node) -> bool:
+        return bool(self.values(node)) and all(v.is_scalar for v in self.numbers(node))
+
+    def always_symmetric(self, node: Node) -> bool:
+        return bool(self.numbers(node)) and all(map(_is_symmetric, self.numbers(node)))
+
+    def applies(self, slip: Slip) -> bool:
+        """Nobody transposes a scalar, inverts a vector, or takes the root of a name."""
+        is_name = any(
+            node.op == "index" and not self.values(node.args[0])
+            for node in slip.path[:-1]
+        )
+        if is_name:
+            return False
+        if slip.kind == "transpose added":
+            return not self.always_scalar(slip.operands[0])
+        if slip.kind in ("inverse added", "root added"):
+            operand = slip.operands[0]
+            shapes = {value.shape for value in self.numbers(operand)}
+            if not self.values(operand):
+                return True
+            is_vector = any(1 in shape and shape != (1, 1) for shape in shapes)
+            return not is_vector and any(rows == columns for rows, columns in shapes)
+        return True
+
+    def before_replay(self, slip: Slip) -> str | None:
+        if slip.kind == "factors swapped" and any(
+            map(self.always_scalar, slip.operands)
+        ):
+            return "scalars commute"
+        return None
+
+    def after_replay(self, slip: Slip) -> str | None:
+        """Why a slip that passed on every instance is harmless, if a rule says so."""
+        node = slip.path[-1]
+        if slip.kind in TRANSPOSING and self._symmetric_by_nature(slip.operands[0]):
+            return "the matrix is symmetric"
+        if slip.kind == "indices swapped" and (
+            node.args[0].text in (*self.book.symmetric, "min", "max")
+        ):
+            return "the matrix is symmetric"
+        above = [n for n in slip.path[:-1] if n.op != "group"]
+        if slip.kind in TRANSPOSING and above and _ignores_transposes(above[-1]):
+            return "a transpose keeps the trace, determinant, rank and norm"
+        links = self._links(slip)
+        relations = {relation.text for _, relation, _ in links}
+        if slip.kind == "n - 1" and relations and relations <= set(LIMIT_RELATIONS):
+            return "n and n - 1 have the same limit"
+        if links and all(self._keeps_sign(slip, link) for link in links):
+            return "the comparison with zero is unchanged"
+        if links and self._is_one_example() and all(_quotes_value(k) for k in links):
+            return "the example has the same value"
+        if self._weakens(slip):
+            return "a weaker strict inequality"
+        return None
+
+    def has_matrices(self, slip: Slip, instance: Instance) -> bool:
+        """Whether the terms at fault are more than scalars in this instance."""
+        return any(
+            isinstance(value := scope.known.get(node.key), Value)
+            and not value.is_scalar
+            for scope in _family(instance.scope)
+            for term in slip.operands or slip.path[-1:]
+            for node in term.walk()
+        )
+
+    def _symmetric_by_nature(self, term: Node) -> bool:
+        """Symmetric, and not merely because the check drew symmetric inputs."""
+        return self.always_symmetric(term) and all(
+            node.text.split("_")[0] in self.book.symmetric
+            or self.always_scalar(node)
+            or not self.always_symmetric(node)
+            for node in term.walk()
+            if node.name and not node.name.startswith("Id")
+        )
+
+    def _links(self, slip: Slip) -> list[tuple[Node, Node, Node]]:
+        chain = slip.path[0]
+        if chain.op != "chain" or not slip.path[1:]:
+            return []
+        return [link for link in chain.links() if slip.path[1] in link]
+
+    def _keeps_sign(self, slip: Slip, link: tuple[Node, Node, Node]) -> bool:
+        left, relation, right = link
+        is_whole_side = all(node.op == "group" for node in slip.path[1:-1])
+        if not (is_whole_side and (left.is_zero() or right.is_zero())):
+            return False
+        return slip.kind in KEEPS_SIGN or (
+            relation.text in ("=", "ne") and slip.kind in ("sign", "exponent lost")
+        )
+
+    def _is_one_example(self) -> bool:
+        owner = self.book.formulas[self.label].owner
+        return owner.startswith(("exm-", "exr-")) and len(self.instances) == 1
+
+    def _weakens(self, slip: Slip) -> bool:
+        chain = slip.path[0]
+        links = self._links(slip)
+        if not links or not all(relation.text in STRICT for _, relation, _ in links):
+            return False
+        slipped = next(s for s in slip.statements if s.start >= chain.start - 1)
+        if slipped.op != "chain" or len(slipped.args) != len(chain.args):
+            return False
+        try:
+            return all(
+                np.all(_gap(Link(scope, *after)) >= _gap(Link(scope, *before)))
+                for instance in self.instances
+                if instance.expected
+                for scope in instance.scopes(chain)
+                for before, after in zip(chain.links(), slipped.links(), strict=True)
+                if before in links
+            )
+        except (Fault, TypeError):
+            return False
+
+
+def _ignores_transposes(node: Node) -> bool:
+    is_invariant = node.op == "call" and node.args[0].text in ("tr", "det", "rank")
+    return is_invariant or node.op == "norm"
+
+
+def _quotes_value(link: tuple[Node, Node, Node]) -> bool:
+    left, relation, right = link
+    return relation.text in ("=", "approx") and (
+        left.is_literal() or right.is_literal()
+    )
+
+
+def _gap(link: Link) -> np.ndarray:
+    left, right = link.sides()
+    if not all(isinstance(side, Value) and side.is_scalar for side in (left, right)):
+        raise TypeError("only scalar gaps are compared")
+    gap = left.to(Kind.FLOAT) - right.to(Kind.FLOAT)
+    return -gap if link.relation in SMALLER_FIRST else gap
+
+
+def _is_symmetric(value: Value) -> bool:
+    if not value.is_square:
+        return False
+    entries, mirror = value.entries, value.entries.transpose(0, 2, 1)
+    if value.kind == Kind.FLOAT:
+        return bool(abs(entries - mirror).max() <= 1e-6 * abs(entries).max())
+    if value.kind == Kind.SYMBOLIC:
+        return all(map(are_equal, entries.flat, mirror.flat))
+    return bool(np.array_equal(entries, mirror))

@@ -1,0 +1,183 @@
+"""What a run established, chapter by chapter, and the totals that the book prints."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from qmdcheck.audit.verdicts import CAUGHT, HARMLESS, MISSED, SHAPE_ONLY, Verdict
+from qmdcheck.simulation import BOOK_FALSE_ALARM_RATE, FALSE_ALARM_RATE
+
+KINDS = ("symbolic", "exact", "numerical", "simulated")
+EVALUATED, DEFINITION, ARGUED, UNEVALUATED = (
+    "evaluated",
+    "definition",
+    "argued only",
+    "unevaluated",
+)
+LEAST_CAUGHT, LEAST_EVALUATED = 0.98, 0.90
+
+
+@dataclass(frozen=True)
+class CheckRecord:
+    """One passed test. `kinds` and `instances` are per result that it bears on."""
+
+    name: str
+    kinds: dict[str, list[str]]
+    instances: dict[str, int]
+    detectable: list[float]
+
+
+@dataclass(frozen=True)
+class FormulaRecord:
+    label: str
+    place: str
+    owner: str
+    display: bool
+    in_statement: bool
+    status: str
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class ChapterEvidence:
+    """`verdicts` is None where the typo audit did not run."""
+
+    name: str
+    checks: list[CheckRecord]
+    formulas: list[FormulaRecord]
+    verdicts: list[Verdict] | None
+    complaints: list[str]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(asdict(self), indent=0, sort_keys=True)
+        (folder / f"{self.name}.json").write_text(text, encoding="utf-8")
+
+    @classmethod
+    def parse(cls, saved: dict[str, Any]) -> "ChapterEvidence":
+        verdicts = saved["verdicts"]
+        return cls(
+            saved["name"],
+            [CheckRecord(**check) for check in saved["checks"]],
+            [FormulaRecord(**formula) for formula in saved["formulas"]],
+            None if verdicts is None else [Verdict(**verdict) for verdict in verdicts],
+            saved["complaints"],
+        )
+
+
+@dataclass(frozen=True)
+class SlipTotals:
+    """`by_notation` of those caught left a symbol unbound or unused."""
+
+    caught: int = 0
+    by_notation: int = 0
+    harmless: int = 0
+    by_stated_reason: int = 0
+    shape_only: int = 0
+    missed: int = 0
+
+    @classmethod
+    def of(cls, verdicts: list[Verdict]) -> "SlipTotals":
+        count = Counter(verdict.verdict for verdict in verdicts)
+        return cls(
+            count[CAUGHT],
+            sum(v.verdict == CAUGHT and v.why == "notation" for v in verdicts),
+            count[HARMLESS],
+            sum(v.stated for v in verdicts),
+            count[SHAPE_ONLY],
+            count[MISSED],
+        )
+
+    @property
+    def made(self) -> int:
+        return self.caught + self.harmless + self.shape_only + self.missed
+
+    @property
+    def rate(self) -> float:
+        """The share caught, of the slips that change the meaning."""
+        return self.caught / (self.caught + self.missed) if self.missed else 1.0
+
+
+@dataclass
+class ResultEvidence:
+    """`detectable` is the smallest error that its least sharp simulation detects."""
+
+    kinds: list[str] = field(default_factory=list)
+    tests: int = 0
+    instances: int = 0
+    slips: SlipTotals = SlipTotals()
+    detectable: float | None = None
+
+
+class Evidence:
+    def __init__(self, chapters: Iterable[ChapterEvidence]) -> None:
+        self.chapters = sorted(chapters, key=lambda chapter: chapter.name)
+        self.checks = [check for c in self.chapters for check in c.checks]
+        self.formulas = {f.label: f for c in self.chapters for f in c.formulas}
+        self.verdicts = [v for c in self.chapters for v in c.verdicts or ()]
+        self.slips = SlipTotals.of(self.verdicts)
+        formulas = self.formulas.values()
+        self.displays = Counter(f.status for f in formulas if f.display)
+        self.inline_values = Counter(f.status for f in formulas if not f.display)
+        comparisons = sum(len(check.detectable) for check in self.checks)
+        self.false_alarm_rate = comparisons * FALSE_ALARM_RATE
+
+    def by_result(self) -> dict[str, ResultEvidence]:
+        results: dict[str, ResultEvidence] = {}
+        for check in self.checks:
+            for label, kinds in check.kinds.items():
+                result = results.setdefault(label, ResultEvidence())
+                result.kinds = [k for k in KINDS if k in (*kinds, *result.kinds)]
+                result.tests += 1
+                result.instances += check.instances[label]
+                if "simulated" in kinds:
+                    errors = [*check.detectable, result.detectable or 0]
+                    result.detectable = max(errors)
+        owned: dict[str, list[Verdict]] = {}
+        for verdict in self.verdicts:
+            owned.setdefault(self.formulas[verdict.label].owner, []).append(verdict)
+        for label, verdicts in owned.items():
+            results.setdefault(label, ResultEvidence()).slips = SlipTotals.of(verdicts)
+        return results
+
+    def survivors(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.verdict == MISSED]
+
+    def shortfalls(self, *, whole_book: bool = True) -> list[str]:
+        """Every way in which the evidence misses the book's standard."""
+        found = [complaint for c in self.chapters for complaint in c.complaints]
+        for formula in self.formulas.values():
+            where = f"{formula.place}: {formula.label}"
+            if formula.status == UNEVALUATED:
+                found.append(
+                    f"{where} is printed, and no check of its chapter holds it"
+                )
+            elif formula.status == ARGUED and formula.in_statement:
+                found.append(f"{where} states a theorem, so it must be evaluated")
+        found += [
+            f"{v.place}: a slip in a theorem's statement survives: {v.label}, {v.slip}"
+            for v in self.survivors()
+            if self.formulas[v.label].in_statement
+        ]
+        if self.slips.rate < LEAST_CAUGHT:
+            found.append(
+                f"{self.slips.rate:.1%} of slips caught: under {LEAST_CAUGHT:.0%}"
+            )
+        if whole_book and self.displays[ARGUED] > (
+            (1 - LEAST_EVALUATED) * self.displays.total()
+        ):
+            found.append(f"under {LEAST_EVALUATED:.0%} of the displays are evaluated")
+        if self.false_alarm_rate >= BOOK_FALSE_ALARM_RATE:
+            found.append(
+                f"the simulations' false-alarm rate is {self.false_alarm_rate:.1e}"
+            )
+        return found
+
+
+def load(folder: Path | str) -> Evidence:
+    """The evidence that `pytest --evidence FOLDER` wrote."""
+    texts = (path.read_text(encoding="utf-8") for path in Path(folder).glob("*.json"))
+    return Evidence(ChapterEvidence.parse(json.loads(text)) for text in texts)

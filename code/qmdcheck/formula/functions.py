@@ -1,0 +1,118 @@
+"""The functions and constants that every formula knows, unless a check rebinds them."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+
+from qmdcheck import linalg
+from qmdcheck.formula import arithmetic
+from qmdcheck.formula.errors import ShapeFault
+from qmdcheck.formula.values import Kind, Value, aligned, exact, lift, scalar
+from qmdcheck.quantities import Q, entrywise
+
+Function = Callable[[list[Value], bool], Value]
+CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "infty": sympy.oo}
+
+
+def constant(name: str, symbolic: bool) -> Value:
+    if name == "Id":
+        return exact(1, identity=True)
+    return lift(CONSTANTS[name] if symbolic else float(CONSTANTS[name]))
+
+
+def _unary(function: Callable[[Value], Value]) -> Function:
+    def apply(arguments: list[Value], symbolic: bool) -> Value:
+        (argument,) = arguments
+        return function(argument)
+
+    return apply
+
+
+def _elementary(of_floats: Callable[..., Any], of_symbols: Any) -> Function:
+    def apply(arguments: list[Value], symbolic: bool) -> Value:
+        (argument,) = arguments
+        value = arithmetic.irrational(scalar(argument, "the argument"), symbolic)
+        if value.kind == Kind.FLOAT:
+            return value.like(of_floats(value.entries))
+        return arithmetic.symbolically(of_symbols, value)
+
+    return apply
+
+
+def _extreme(of_numbers: np.ufunc, of_symbols: Any) -> Function:
+    def apply(arguments: list[Value], symbolic: bool) -> Value:
+        entries, kind, pointwise = aligned(*(scalar(a, "a rival") for a in arguments))
+        pick = np.frompyfunc(of_symbols, 2, 1) if kind == Kind.SYMBOLIC else of_numbers
+        return Value(reduce(pick, entries), kind, pointwise)
+
+    return apply
+
+
+def _counting(of_integers: Callable[..., int], of_symbols: Any) -> Function:
+    def count(*numbers: Any) -> Any:
+        if any(n != int(n) or n > arithmetic.LARGEST_EXACT_POWER for n in numbers):
+            raise ShapeFault("factorials need whole numbers up to 10,000")
+        return Q(of_integers(*map(int, numbers)))
+
+    def apply(arguments: list[Value], symbolic: bool) -> Value:
+        entries, kind, pointwise = aligned(*(scalar(a, "a count") for a in arguments))
+        kind = kind if kind == Kind.SYMBOLIC else Kind.EXACT
+        each = np.frompyfunc(of_symbols if kind else count, len(entries), 1)
+        return Value(each(*entries), kind, pointwise)
+
+    return apply
+
+
+def _of_matrix(function: Callable[..., Any], role: str | None = None) -> Function:
+    def apply(value: Value) -> Value:
+        if value.identity:
+            raise ShapeFault(r"this identity has no size: print it with one, as \Id_p")
+        checked = arithmetic.square(value, role) if role else value
+        return arithmetic.per_matrix(function, checked)
+
+    return _unary(apply)
+
+
+def _diag(arguments: list[Value], symbolic: bool) -> Value:
+    """Blocks on a diagonal; one vector is spread along it."""
+    if len(arguments) == 1:
+        (vector,) = arguments
+        if 1 not in vector.shape:
+            raise ShapeFault(f"diag needs a vector, not {vector.describe()}")
+        size = max(vector.shape)
+        arguments = [arithmetic.select(vector, [i + 1]) for i in range(size)]
+    positions = range(len(arguments))
+    return arithmetic.assemble(
+        [[arguments[i] if i == j else None for j in positions] for i in positions]
+    )
+
+
+def _indicator(event: Value) -> Value:
+    return Value(entrywise(Q, event.entries), Kind.EXACT, event.pointwise)
+
+
+FUNCTIONS: dict[str, Function] = {
+    **{
+        name: _elementary(getattr(np, name), getattr(sympy, name.replace("arc", "a")))
+        for name in (
+            *("log", "exp", "sin", "cos", "tan", "arcsin", "arctan"),
+            *("sinh", "cosh", "tanh"),
+        )
+    },
+    "sech": _elementary(lambda x: 1 / np.cosh(x), lambda x: 1 / sympy.cosh(x)),
+    "min": _extreme(np.minimum, sympy.Min),
+    "max": _extreme(np.maximum, sympy.Max),
+    "factorial": _counting(math.factorial, sympy.factorial),
+    "binom": _counting(math.comb, sympy.binomial),
+    "det": _of_matrix(linalg.determinant, "a determinant"),
+    "tr": _of_matrix(np.trace, "a trace"),
+    "rank": _of_matrix(linalg.rank),
+    "vec": _of_matrix(lambda matrix: matrix.T.ravel()),
+    "vech": _of_matrix(lambda m: m.T[np.triu_indices(len(m))], "vech"),
+    "diag": _diag,
+    "ind": _unary(_indicator),
+}

@@ -1,0 +1,212 @@
+"""Whether one link of a chain holds, and on what kind of evidence."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from qmdcheck import linalg
+from qmdcheck.formula import arithmetic, symbolic
+from qmdcheck.formula.errors import Fault, NotationFault, ShapeFault, ValueFault
+from qmdcheck.formula.evaluate import Scope
+from qmdcheck.formula.tree import Node
+from qmdcheck.formula.values import Kind, Value, aligned, lift, lower, numeric, scalar
+from qmdcheck.quantities import Band
+
+# Floats are taken to be right to this relative error, before conditioning.
+ROUNDING = 256 * np.finfo(float).eps
+JITTER_RUNS, JITTER_MARGIN = 3, 16
+EVIDENCE = {Kind.EXACT: "exact", Kind.FLOAT: "numerical", Kind.SYMBOLIC: "symbolic"}
+REVERSED = {"<": ">", "le": "ge", "prec": "succ", "preceq": "succeq"}
+REVERSED |= {after: before for before, after in REVERSED.items()}
+SMALLER_FIRST = ("<", "le", "prec", "preceq")
+STRICT = ("<", ">", "prec", "succ")
+
+
+class Link:
+    """`left relation right`, evaluated in `scope`."""
+
+    def __init__(self, scope: Scope, left: Node, relation: Node, right: Node) -> None:
+        self.scope, self.left, self.right = scope, left, right
+        self.relation = relation.text
+        self.evidence = "exact"
+        self.tolerance: float | None = None
+
+    def sides(self, scope: Scope | None = None) -> list[Any]:
+        scope = scope or self.scope
+        sides = [scope.value(self.left), scope.value(self.right)]
+        if point := scope.bindings.at:
+            return [
+                arithmetic.substitute(side, dict(point))
+                if type(side) is Value
+                else side
+                for side in sides
+            ]
+        return sides
+
+    def holds(self) -> bool:
+        sides = self.sides()
+        for side in sides:
+            _refuse_undefined(side)
+        judge = self.scope.bindings.quantities.get(self.relation)
+        if judge is not None:
+            return self._judged(judge, sides)
+        if self.relation not in ("=", "ne", "approx", *REVERSED):
+            raise NotationFault(f"bind {self.relation}= to a function that judges it")
+        if any(isinstance(side, Band) for side in sides):
+            return self._within_band(sides)
+        if self.relation == "approx":
+            return self._rounds(sides, slack=0)
+        (a, b), kind = self._entries(sides)
+        self.evidence = EVIDENCE[kind]
+        if self.relation in ("=", "ne"):
+            return self._equal(a, b, kind) == (self.relation == "=")
+        return self._ordered(b - a if self.relation in SMALLER_FIRST else a - b, kind)
+
+    def _judged(self, judge: Callable[[Any, Any], Any], sides: list[Any]) -> bool:
+        kinds = [side.kind for side in sides if isinstance(side, Value)]
+        self.evidence = getattr(judge, "evidence", EVIDENCE[max([Kind.FLOAT, *kinds])])
+        try:
+            return bool(judge(*map(lower, sides)))
+        except Fault:
+            raise
+        except ArithmeticError as error:
+            raise ValueFault(f"undefined: {error}") from error
+        except Exception as error:
+            raise ShapeFault(f"{type(error).__name__}: {error}") from error
+
+    def _entries(self, sides: list[Any]) -> tuple[list[np.ndarray], Kind]:
+        left, right = map(numeric, sides)
+        if self.right.is_zero():
+            right = right.like(np.broadcast_to(right.entries, (1, *left.shape)))
+        elif self.left.is_zero():
+            left = left.like(np.broadcast_to(left.entries, (1, *right.shape)))
+        left, right = arithmetic.conformed(left, right)
+        if self.relation in ("<", ">", "le", "ge"):
+            scalar(left, r"a side of <, or of \le (matrices take \preceq),")
+        entries, kind, _ = aligned(left, right)
+        if {left.kind, right.kind} == {Kind.FLOAT, Kind.SYMBOLIC}:
+            try:
+                entries, kind = [left.to(Kind.FLOAT), right.to(Kind.FLOAT)], Kind.FLOAT
+            except TypeError:
+                raise ValueFault("one side has symbols and the other floats") from None
+        return list(np.broadcast_arrays(*entries)), kind
+
+    def _allowance(self, error: np.ndarray) -> np.ndarray:
+        """At each point, the relative tolerance times the formula's conditioning.
+
+        Conditioning is measured, by disturbing the floats, only if `error` needs it.
+        """
+        (a, b), _ = self._entries(self.sides())
+        relative = self.scope.bindings.rtol or ROUNDING
+        allowance = relative * np.maximum(abs(a), abs(b)).max(axis=(1, 2))
+        for run in range(JITTER_RUNS):
+            if np.all(error <= allowance):
+                break
+            jitter = (run, relative / JITTER_MARGIN)
+            (c, d), _ = self._entries(self.sides(self.scope.child(jitter, {}, jitter)))
+            moved = abs((c - d) - (a - b)).max(axis=(1, 2))
+            allowance = np.fmax(allowance, JITTER_MARGIN * moved)
+        self.tolerance = float(allowance.max())
+        return np.where(np.isfinite(allowance), allowance, 0)
+
+    def _equal(self, a: np.ndarray, b: np.ndarray, kind: Kind) -> bool:
+        if kind == Kind.SYMBOLIC:
+            return all(map(symbolic.are_equal, a.flat, b.flat))
+        if kind == Kind.EXACT or np.isinf(a).any() or np.isinf(b).any():
+            return bool(np.array_equal(a, b))
+        error = abs(a - b).max(axis=(1, 2))
+        return bool(np.all(error <= self._allowance(error)))
+
+    def _ordered(self, gap: np.ndarray, kind: Kind) -> bool:
+        strict = self.relation in STRICT
+        if gap.shape[1] != gap.shape[2]:
+            raise ShapeFault("the PSD order needs square matrices")
+        if kind == Kind.SYMBOLIC and gap.shape[1] == 1:
+            return all(
+                symbolic.is_positive(entry, strictly=strict) for entry in gap.flat
+            )
+        if kind == Kind.EXACT and gap.shape[1] == 1:
+            return bool(np.all(gap > 0 if strict else gap >= 0))
+        if kind != Kind.FLOAT:
+            return all(linalg.is_psd(matrix, definite=strict) for matrix in gap)
+        mirror = gap.transpose(0, 2, 1)
+        is_scalar = gap.shape[1] == 1
+        least = (
+            gap[:, 0, 0] if is_scalar else np.linalg.eigvalsh(gap + mirror)[:, 0] / 2
+        )
+        skew = np.zeros(len(gap)) if is_scalar else abs(gap - mirror).max(axis=(1, 2))
+        error = np.maximum(skew, 0 if strict else -least) / gap.shape[1]
+        if strict and not np.all(least > 0):
+            return False
+        return bool(np.all(error <= self._allowance(error)))
+
+    def _rounds(self, sides: list[Any], slack: Any) -> bool:
+        """Whether the sides agree to the digits printed."""
+        unit = last_place(self.right)
+        unit = last_place(self.left) if unit is None else unit
+        if unit is None:
+            raise NotationFault(r"\approx needs printed digits on one side")
+        (a, b), _ = self._entries(sides)
+        self.evidence = "numerical"
+        try:
+            error = abs(a - b).astype(float)
+        except TypeError:
+            raise ValueFault(r"\approx needs numbers, not symbols") from None
+        return bool(np.all(error <= unit * (0.5 + 1e-9) + slack))
+
+    def _within_band(self, sides: list[Any]) -> bool:
+        """Whether the relation is compatible with a simulated side."""
+        radius = sum(lift(s.radius).entries for s in sides if isinstance(s, Band))
+        centres = [lift(s.centre) if isinstance(s, Band) else s for s in sides]
+        if self.relation == "approx":
+            holds = self._rounds(centres, slack=radius)
+        else:
+            (a, b), _ = self._entries(centres)
+            gap = (b - a if self.relation in SMALLER_FIRST else a - b).astype(float)
+            if self.relation in ("=", "ne"):
+                holds = bool(np.all(abs(gap) <= radius)) == (self.relation == "=")
+            elif gap.shape[1:] != (1, 1):
+                raise ShapeFault("a simulated matrix can be compared only by =")
+            else:
+                holds = bool(
+                    np.all(gap > (radius if self.relation in STRICT else -radius))
+                )
+        self.evidence = "simulated"
+        return holds
+
+
+def _refuse_undefined(side: Any) -> None:
+    if isinstance(side, Band):
+        side = lift(side.centre + 0 * side.radius)
+    if not isinstance(side, Value):
+        return
+    if side.kind == Kind.FLOAT and np.isnan(side.entries).any():
+        raise ValueFault("a side is NaN")
+    if side.kind == Kind.SYMBOLIC:
+        for entry in side.entries.flat:
+            symbolic.refuse_undefined(entry)
+
+
+def last_place(node: Node) -> Any:
+    """The size of the last printed digit of a number, or of each entry of a matrix."""
+    node = node.bare()
+    if node.op == "number":
+        return 10.0 ** -len(node.text.partition(".")[2])
+    if node.op in ("minus", "transpose"):
+        unit = last_place(node.args[0])
+        return (
+            np.transpose(unit) if node.op == "transpose" and unit is not None else unit
+        )
+    if node.op == "matrix":
+        units = [[last_place(cell) for cell in row.args] for row in node.args]
+        return None if any(None in row for row in units) else np.array(units)
+    if node.op == "multiply" and len(node.args) == 2:
+        digits, scale = node.args
+        if scale.op == "power" and scale.args[0].text == "10":
+            exponent = scale.args[1].bare()
+            size = exponent.args[0] if exponent.op == "minus" else exponent
+            if size.op == "number" and (unit := last_place(digits)) is not None:
+                sign = -1 if exponent.op == "minus" else 1
+                return unit * 10.0 ** (sign * float(size.text))
+    return None

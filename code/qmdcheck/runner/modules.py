@@ -1,0 +1,109 @@
+"""A chapter as one Python module, each cell compiled at its true file and line."""
+
+import ast
+import linecache
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from qmdcheck.runner.private import BuiltModule, explain_asserts
+from qmdcheck.source.book import Book
+from qmdcheck.source.cells import OPTION, defined_names
+from qmdcheck.source.model import Cell, Chapter, Place, Problem
+
+
+def module_name(chapter: Chapter) -> str:
+    return "test_" + "".join(c if c.isalnum() else "_" for c in chapter.path.stem)
+
+
+def _python_views(cells: Iterable[Cell]) -> dict[str, str]:
+    """Each file with its prose blanked, so that tracebacks can parse it."""
+    views: dict[str, str] = {}
+    for cell in cells:
+        view = views.get(cell.place.file, "")
+        gap = "\n" * (cell.place.line - 1 - view.count("\n"))
+        views[cell.place.file] = f"{view}{gap}{cell.source}\n"
+    return views
+
+
+class ChapterModule(BuiltModule):
+    book: Book
+    chapter: Chapter
+    test_names: list[str]
+
+    def build(self) -> ModuleType:
+        cells = [cell for cell in self.chapter.cells if cell.role != "figure"]
+        trees = self._parse(cells)
+        module = ModuleType(module_name(self.chapter))
+        module.__file__ = str(self.path)
+        sys.modules[module.__name__] = module
+        views = _python_views(cells)
+        for file, view in views.items():
+            path = str(self.book.root / file)
+            linecache.cache[path] = (len(view), None, view.splitlines(True), path)
+        for cell, tree in zip(cells, trees, strict=True):
+            path = str(self.book.root / cell.place.file)
+            explain_asserts(tree, views[cell.place.file], path, self.config)
+            exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
+        return module
+
+    def _parse(self, cells: list[Cell]) -> list[ast.Module]:
+        problems, trees = list(self.chapter.problems), []
+        defined: dict[str, Place] = {}
+        for cell in cells:
+            try:
+                trees.append(ast.parse("\n" * (cell.place.line - 1) + cell.source))
+            except SyntaxError as error:
+                place = Place(cell.place.file, error.lineno or cell.place.line)
+                problems.append(Problem(place, f"SyntaxError: {error.msg}"))
+                continue
+            for name, line in defined_names(trees[-1]):
+                place = Place(cell.place.file, line)
+                if name in defined and name != "_":
+                    message = f"duplicate name {name}, also at {defined[name]}"
+                    problems.append(Problem(place, message))
+                defined.setdefault(name, place)
+        self._refuse(problems)
+        return trees
+
+    def _refuse(self, problems: list[Problem]) -> None:
+        if problems:
+            raise self.CollectError("\n".join(map(str, problems)))
+
+    def collect(self) -> list[pytest.Item | pytest.Collector]:
+        found = list(super().collect())
+        self.test_names = [item.name for item in found]
+        names = {getattr(item, "originalname", None) for item in found}
+        self._refuse(
+            [
+                Problem(cell.place, f"a disabled check: pytest does not collect {test}")
+                for cell in self.chapter.cells
+                for test in cell.tests.keys() - names
+            ]
+        )
+        return found
+
+
+def export(book: Book, folder: Path, *, figures: bool = False) -> None:
+    """Write each chapter's module as a plain file, for linters and other runners."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for chapter in book.chapters:
+        cells = [c for c in chapter.cells if figures or c.role != "figure"]
+        path = folder / f"{module_name(chapter)}.py"
+        if cells:
+            text = "\n\n\n".join(f"# {c.place}\n{_without_options(c)}" for c in cells)
+            path.write_text(text + "\n", encoding="utf-8")
+        else:
+            path.unlink(missing_ok=True)
+    (folder / "pytest.ini").write_text(
+        f"[pytest]\naddopts = -p qmdcheck.plugin\nqmd_book = {book.root}\n",
+        encoding="utf-8",
+    )
+
+
+def _without_options(cell: Cell) -> str:
+    lines = cell.source.split("\n")
+    return "\n".join(line for line in lines if not OPTION.match(line)).strip()
