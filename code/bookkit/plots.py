@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 INK = "#1c2127"
 MUTED = "#7b838c"
-_BLUE, _RUST, _GREEN, _GOLD = "#1f5287", "#bf5327", "#2f8467", "#b8901f"
+_BLUE, _RUST, _GREEN, _GOLD = "#1f5287", "#bf5327", "#2f8467", "#a07c14"
 
 # Inches. This is the PDF's text width, so type in a figure keeps its size.
 _WIDTH = 5.6

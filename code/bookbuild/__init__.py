@@ -1,0 +1,1 @@
+"""Turns the verified chapters into the HTML and PDF book. See docs/building.md."""

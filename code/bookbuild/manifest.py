@@ -1,0 +1,87 @@
+"""Write what the filters in theme/filters/ read: build/manifest.json and the figures."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict
+from typing import Any
+
+from bookbuild import outline
+from bookbuild.cells import run_cells
+from bookbuild.project import Page, Project
+from qmdcheck.source.model import Cell
+
+BIBLIOGRAPHY_KEY = re.compile(r"^@\w+\{([^,\s]+),", re.MULTILINE)
+
+
+def write_manifest(
+    project: Project,
+    *,
+    preview: bool,
+    evidence: dict[str, str],
+    generated: dict[str, str],
+    drawings: dict[str, str],
+) -> None:
+    """`evidence` and `generated` hold Markdown, and `drawings` SVG, each by its name."""
+    products = run_cells(project)
+    cells = [(page, cell) for page in project.pages for cell in page.chapter.cells]
+    drawings = drawings | {
+        cell.options["label"]: products[str(cell.place)]
+        for _, cell in cells
+        if cell.role == "figure"
+    }
+    figures = project.build / "figures"
+    if figures.exists():
+        shutil.rmtree(figures)
+    figures.mkdir()
+    for name, drawing in drawings.items():
+        (figures / f"{name}.svg").write_text(drawing, encoding="utf-8")
+    sources = BIBLIOGRAPHY_KEY.findall(project.read(project.config["bibliography"]))
+    manifest = {
+        "preview": preview,
+        "edition": "Unverified preview" if preview else f"Edition {project.version}",
+        "macros": project.read("theme/_macros.qmd"),
+        "bibliography": dict.fromkeys(sources, True),
+        "labels": {
+            label: {k: v for k, v in asdict(target).items() if v is not None}
+            for label, target in outline.targets(project).items()
+        },
+        "terms": [asdict(term) for term in outline.terms(project.pages)],
+        "sources": [
+            {"page": page.path, "path": path.relative_to(project.root).as_posix()}
+            for page in project.pages
+            for path in page.chapter.files
+        ],
+        "cells": [_describe(page, cell, products) for page, cell in cells],
+        "evidence": evidence,
+        "generated": generated,
+    }
+    (project.build / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
+
+
+def _describe(page: Page, cell: Cell, products: dict[str, str]) -> dict[str, Any]:
+    description = {"page": page.path, "role": cell.role}
+    if cell.role == "figure":
+        return description | {
+            "label": cell.options["label"],
+            "caption": outline.caption(cell),
+            "alt": " ".join(cell.options["fig-alt"].split()),
+        }
+    if cell.role == "demo":
+        return description | {"output": products[str(cell.place)]}
+    return description | {
+        "chapter": page.name,
+        "claim": cell.claim,
+        "summary": summary(cell),
+    }
+
+
+def summary(cell: Cell) -> str:
+    """The line that stands for a folded cell, made from the name of its first test."""
+    if "code-summary" in cell.options:
+        return str(cell.options["code-summary"])
+    if not cell.tests:
+        return "Code shared by the checks"
+    first, *others = cell.tests
+    words = first.removeprefix("test").replace("_", " ").strip()
+    return f"Check: {words}" + (f" (and {len(others)} more)" if others else "")

@@ -1,0 +1,103 @@
+"""Number the results, equations, figures and tables, and find the index terms.
+
+Quarto's own numbering has no counterexamples, counts each kind of result apart, numbers
+every labelled display, and cannot keep the numbers of solutions moved to the back.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from bookbuild.project import Page, Project
+from qmdcheck.source.model import Cell
+
+NAMES = {
+    "thm": "Theorem",
+    "lem": "Lemma",
+    "prp": "Proposition",
+    "cor": "Corollary",
+    "def": "Definition",
+    "exm": "Example",
+    "exr": "Exercise",
+    "eq": "Equation",
+    "fig": "Figure",
+    "tbl": "Table",
+    "sec": "Section",
+}
+# The other kinds share one counter, so that a result can be found by its number.
+OWN_COUNTER = ("exr", "eq", "fig", "tbl")
+REFERENCE = re.compile(r"@([Ee]q-[\w-]*\w)")
+TERM = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\{\.term\}")
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a label refers to. Quarto numbers sections, so they have no number here."""
+
+    kind: str
+    name: str
+    number: str | None
+    page: str
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    key: str
+    id: str
+    page: str
+
+
+def targets(project: Project) -> dict[str, Target]:
+    """Every label that text can refer to, in reading order."""
+    numbered_equations = _equations_to_number(project)
+    found = {}
+    for page in project.pages:
+        counts: Counter[str] = Counter()
+        for label in page.chapter.labels:
+            kind = label.split("-")[0]
+            if kind not in NAMES or (kind == "eq" and label not in numbered_equations):
+                continue
+            number = None
+            if kind != "sec":
+                counter = kind if kind in OWN_COUNTER else "result"
+                counts[counter] += 1
+                number = f"{page.number}.{counts[counter]}".lstrip(".")
+            result = project.book.results.get(label)
+            is_counter = result is not None and "counterexample" in result.classes
+            name = "Counterexample" if is_counter else NAMES[kind]
+            found[label] = Target(kind, name, number, page.path)
+    return found
+
+
+def _equations_to_number(project: Project) -> set[str]:
+    """Those in a statement, those only argued, and those that any text refers to."""
+    cited = {
+        "e" + label[1:]
+        for page in project.pages
+        for text in (page.text, *map(caption, page.chapter.cells))
+        for label in REFERENCE.findall(text)
+    }
+    formulas = project.book.formulas.values()
+    return cited | {f.label for f in formulas if f.in_statement or f.argued}
+
+
+def caption(cell: Cell) -> str:
+    return str(cell.options.get("fig-cap", ""))
+
+
+def sort_key(text: str) -> str:
+    """The letters and digits of `text`. references.lua finds a term by the same."""
+    return re.sub("[^a-zA-Z0-9]", "", text).lower()
+
+
+def terms(pages: list[Page]) -> list[Term]:
+    found = []
+    counts: Counter[str] = Counter()
+    for page in pages:
+        for text in TERM.findall(page.text):
+            key = sort_key(text)
+            counts[key] += 1
+            anchor = f"term-{key}-{counts[key]}"
+            found.append(Term(" ".join(text.split()), key, anchor, page.path))
+    return found

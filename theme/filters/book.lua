@@ -1,0 +1,33 @@
+-- The book's one filter. Each pass is the same for both formats and leaves the markup
+-- to a back end: web.lua or print.lua. The facts come from build/manifest.json.
+local book = require("context")
+local cells = require("cells")
+local environments = require("environments")
+local formulas = require("formulas")
+local references = require("references")
+
+local generated = {
+  Div = function(div)
+    if div.classes:includes("generated") then
+      local name = div.attributes.content
+      local markdown = book.manifest.generated[name]
+        or book.fail("no generated content is called " .. tostring(name), name)
+      return book.blocks(markdown)
+    end
+  end,
+}
+
+function Pandoc(doc)
+  local blocks = doc.blocks
+  for _, pass in ipairs({
+    generated,
+    cells,
+    formulas.lift_displays,
+    references,
+    environments,
+  }) do
+    blocks = blocks:walk(pass)
+  end
+  doc.blocks = book.out.finish(blocks):walk(formulas.typeset)
+  return doc
+end

@@ -1,0 +1,137 @@
+-- The PDF back end. It calls the functions of theme/print/elements.typ.
+local typst = {}
+
+-- Solutions and checks wait here for the back of the book.
+local solutions, checks = pandoc.Blocks({}), pandoc.Blocks({})
+local checked_claims, last_check = {}, {}
+
+local function quote(text)
+  return text and '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", " ") .. '"' or "none"
+end
+
+local function raw(code, ...)
+  return pandoc.RawBlock("typst", code:format(...))
+end
+
+local function raw_inline(code, ...)
+  return pandoc.RawInline("typst", code:format(...))
+end
+
+local function call(opening, inlines)
+  return pandoc.Span(
+    { raw_inline("#%s[", opening) } .. pandoc.Inlines(inlines) .. { raw_inline("];") }
+  )
+end
+
+local function anchor(id)
+  return id and ("#anchor(%s);"):format(quote(id)) or ""
+end
+
+function typst.block(style, options, blocks)
+  local opening = raw("#%s[%s", style, anchor(options.id))
+  return pandoc.Blocks({ opening }) .. pandoc.Blocks(blocks) .. { raw("]") }
+end
+
+function typst.span(style, inlines, id)
+  return call(style, { raw_inline("%s", anchor(id)) } .. pandoc.Inlines(inlines))
+end
+
+function typst.link(label, _, inlines)
+  return pandoc.Inlines(call(("link(label(%s))"):format(quote(label)), inlines))
+end
+
+function typst.locator(label)
+  return raw_inline("#page-of(%s);", quote(label))
+end
+
+function typst.result_name(_, name)
+  return typst.span("head", name)
+end
+
+function typst.difficulty(level)
+  return raw_inline("#difficulty(%d);", level)
+end
+
+function typst.mark(symbol)
+  return raw_inline("#end-mark(%s);", quote(symbol))
+end
+
+function typst.evidence(label, inlines)
+  inlines:insert(raw_inline("#code-page(%s);", quote("checks-" .. label)))
+  return typst.block("evidence", {}, { pandoc.Para(inlines) })
+end
+
+function typst.hint(blocks, run_in)
+  return typst.block("hint", {}, run_in({ typst.span("cue", "Hint.") }, blocks))
+end
+
+function typst.solution(label, number, blocks, run_in)
+  local id = "solution-" .. label
+  local head = typst.span("head", typst.link(label, nil, "Exercise\u{a0}" .. number))
+  local back = raw_inline("#back-to(%s);", quote(label))
+  solutions:extend(typst.block("solution", { id = id }, run_in({ head, back }, blocks)))
+  return raw("#solution-link(%s)", quote(id))
+end
+
+function typst.check(cell, claim, code)
+  if cell.page ~= last_check.page then
+    checks:insert(raw("#checks-of(%s)", quote(cell.chapter)))
+  end
+  if claim and cell.claim ~= last_check.claim then
+    local id = not checked_claims[cell.claim] and "checks-" .. cell.claim or nil
+    checked_claims[cell.claim] = true
+    local name = claim.name .. " " .. (claim.number or "")
+    checks:insert(raw("#checks-for(%s, %s)[%s]", quote(cell.claim), quote(name), anchor(id)))
+  elseif not claim and last_check.claim and cell.page == last_check.page then
+    checks:insert(raw('#checks-for(none, "In the text")[]'))
+  end
+  checks:insert(code)
+  last_check = cell
+  return {}
+end
+
+function typst.figure(label, alt, caption)
+  local opening = raw("#plate(%s, %s)[", quote(label), quote(alt))
+  return pandoc.Blocks({ opening, pandoc.Plain(caption), raw("]") })
+end
+
+typst.convert = require("typst-math")
+
+function typst.math(code)
+  return raw_inline("$%s$", code)
+end
+
+local function tag(options)
+  return ("%s, %s, %s"):format(quote(options.id), quote(options.number), quote(options.mark))
+end
+
+function typst.display(code, options)
+  return raw("#formula(%s, $ %s $)", tag(options), code)
+end
+
+function typst.chain(rows, options)
+  local pieces = pandoc.Inlines({ raw_inline("#chain(%s", tag(options)) })
+  for _, row in ipairs(rows) do
+    pieces:insert(raw_inline(', ($%s$, $#box() %s$, [', row.left, row.right))
+    pieces:extend(row.reason .. { raw_inline("])") })
+  end
+  return pandoc.Plain(pieces .. { raw_inline(")") })
+end
+
+local function back_matter(title, style, blocks)
+  local heading = raw("#heading(numbering: none)[%s]", title)
+  return #blocks > 0 and { heading } .. typst.block(style, {}, blocks) or {}
+end
+
+-- The gathered solutions and checks go ahead of the first .backmatter chapter.
+function typst.finish(blocks)
+  local _, position = blocks:find_if(function(block)
+    return block.t == "Header" and block.classes:includes("backmatter")
+  end)
+  local gathered = pandoc.Blocks(back_matter("Solutions", "solutions", solutions))
+    .. back_matter("The checks", "listings", checks)
+  blocks:insert(position or #blocks + 1, pandoc.Div(gathered, { class = "aside-text" }))
+  return blocks
+end
+
+return typst

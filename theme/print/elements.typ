@@ -1,0 +1,223 @@
+// The look of everything within a page. theme/filters/print.lua calls these.
+
+#let ink = rgb("#16191d")
+#let muted = rgb("#5d666f")
+#let accent = rgb("#1f5287")
+#let rust = rgb("#a5401a")
+#let tint = rgb("#f2f6fa")
+#let hairline = 0.4pt + rgb("#b9c0c7")
+
+// Links
+
+#let anchor(id) = if id != none [#metadata(none)#label(id)]
+
+#let page-of(id) = context {
+  let place = locate(label(id))
+  link(place, numbering(place.page-numbering(), ..counter(page).at(place)))
+}
+#let back-to(id) = text(fill: muted)[ (p.~#page-of(id)).]
+#let code-page(id) = context if query(label(id)).len() > 0 [ · code on p.~#page-of(id)]
+
+// Phrases
+
+#let head(body) = text(weight: "bold", body)
+#let gist(body) = body
+#let cue = emph
+#let term(body) = text(weight: "semibold", style: "italic", body)
+#let elsewhere(body) = text(fill: rust)[\[#body\]]
+
+#let difficulty(level) = box(inset: (right: 0.25em), baseline: -0.08em, stack(
+  dir: ltr,
+  spacing: 0.13em,
+  ..range(3).map(i => circle(
+    radius: 0.15em,
+    stroke: 0.45pt + accent,
+    fill: if i < level { accent },
+  )),
+))
+
+#let glyph(mark) = if mark == "∎" {
+  box(square(size: 0.5em, fill: ink))
+} else {
+  box(rotate(45deg, reflow: true, square(size: 0.4em, stroke: 0.5pt + ink)))
+}
+#let end-mark(mark) = box(width: 0pt) + h(1fr) + sym.wj + sym.space.nobreak + glyph(mark)
+
+// Passages
+
+#let passage(..options, body) = block(
+  width: 100%,
+  above: 1.25em,
+  below: 1.25em,
+  ..options,
+  body,
+)
+
+// A short box stays on one page; a long one may break.
+#let boxed(..options, body) = layout(area => passage(
+  breakable: measure(body, width: area.width).height > 130pt,
+  inset: (left: 9pt, right: 7pt, y: 7.5pt),
+  ..options,
+  body,
+))
+#let spaced(body) = passage(body)
+
+#let statement(body) = spaced(boxed(fill: tint, stroke: (left: 1.6pt + accent), body))
+#let assumed(body) = spaced(boxed(stroke: (left: 1.6pt + accent, rest: hairline), body))
+#let definition(body) = spaced(boxed(stroke: (left: 1.6pt + luma(170)), body))
+#let remark(body) = spaced(boxed(stroke: hairline, body))
+#let warning(body) = spaced(boxed(
+  fill: rgb("#fcf5f0"),
+  stroke: (left: 1.6pt + rust),
+  body,
+))
+#let example = passage
+#let proof = passage
+#let exercise = passage.with(below: 0.75em)
+#let lead(body) = block(sticky: true, body)
+
+#let small-print(body, size: 0.82em, ..options) = block(width: 100%, ..options, {
+  set text(size: size, fill: muted)
+  set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
+  body
+})
+#let evidence(body) = {
+  v(0.65em, weak: true)
+  small-print(below: 1.25em, breakable: false, body)
+}
+#let argued(body) = {
+  v(0.5em, weak: true)
+  small-print(below: 0.85em, align(right, emph(body)))
+}
+#let hint(body) = block(above: 0.75em, below: 0.75em, text(size: 0.92em, body))
+#let solution-link(id) = small-print(above: 0.6em, align(right)[
+  #link(label(id))[Solution on p.]~#page-of(id)
+])
+
+// Displays
+
+// Sets `fit(room)` beside its number and end mark. `fit` gives a width and content.
+#let tagged(id, number, mark, fit) = block(width: 100%, above: 0.95em, below: 0.95em, layout(area => {
+  let tag = stack(
+    spacing: 0.6em,
+    ..if number != none { ([(#number)],) },
+    ..if mark != none { (glyph(mark),) },
+  )
+  let margin = if (number, mark) == (none, none) { 0pt } else { measure(tag).width + 8pt }
+  let room = area.width - margin
+  let (width, body) = fit(room)
+  let breakable = measure(body, width: room).height > 100pt
+  show math.equation: set block(breakable: breakable)
+  block(breakable: breakable, anchor(id) + grid(
+    columns: (calc.max(0pt, calc.min(room - width, margin)), 1fr, margin),
+    align: (left, center + horizon, right + if mark == none { horizon } else { bottom }),
+    [], body, tag,
+  ))
+}))
+
+// A display that is too wide is set smaller: nothing is ever clipped.
+#let shrunk(width, room, body) = text(size: calc.min(1, room / (width + 0.5pt)) * 1em, body)
+
+#let formula(id, number, mark, equation) = tagged(id, number, mark, room => {
+  let width = measure(equation).width
+  (width, shrunk(width, room, equation))
+})
+
+// Each row is (left side, relation and right side, reason). A reason drops to the next
+// line when its step is long, and a long left side takes a line of its own.
+#let chain(id, number, mark, ..rows) = tagged(id, number, mark, room => {
+  let side(it) = box({
+    set text(top-edge: "bounds", bottom-edge: "bounds")
+    set par(leading: 0pt)
+    math.equation(math.display(it.body))
+  })
+  let note(it) = text(size: 0.86em, fill: muted, it)
+  let rows = rows.pos().map(((a, b, why)) => (side(a), side(b), note(why)))
+  let (lhs, rhs, why) = range(3).map(i => calc.max(..rows.map(row => measure(row.at(i)).width)))
+  let gap = 1.6em.to-absolute()
+  let stacked = lhs + rhs > room and lhs > 2 * gap
+  let indent = if stacked { gap } else { lhs }
+  let widest = calc.max(lhs, indent + rhs)
+  let factor = calc.min(1, room / (widest + 0.5pt))
+  let width = calc.min(room, widest + gap + why)
+  let lines = for (a, b, reason) in rows {
+    let alone = stacked and measure(a).width > indent
+    let step = box(width: indent * factor, if not alone { align(right, a) }) + b
+    let fits = factor * (indent + measure(b).width) + gap / 2 + measure(reason).width <= width
+    block(width: 100%, spacing: 0.72em, breakable: false, {
+      if alone { block(below: 0.72em, shrunk(widest, room, a)) }
+      block(width: 100%, { shrunk(widest, room, step); if fits { h(1fr) + reason } })
+      if not fits { block(width: 100%, above: 0.5em, align(right, reason)) }
+    })
+  }
+  (width, block(width: width, align(left, {
+    set par(justify: false, first-line-indent: 0pt)
+    lines
+  })))
+})
+
+// Figures, tables and code
+
+#let caption(body) = block(width: 100%, sticky: true, below: 0.8em, {
+  set text(size: 0.9em)
+  set par(first-line-indent: 0pt, leading: 0.55em)
+  align(left, body)
+})
+
+#let plate(id, alt, words) = figure(placement: auto, outlined: false, {
+  anchor(id)
+  image("/build/figures/" + id + ".svg", width: 100%, alt: alt)
+  v(0.6em, weak: true)
+  caption(words)
+})
+
+#let tabular(body) = layout(area => {
+  set text(size: 0.9em)
+  set par(justify: false, leading: 0.5em)
+  let breakable = measure(body, width: area.width).height > 260pt
+  show figure: set block(breakable: breakable)
+  show table: it => align(center, block(stroke: (y: 0.7pt + ink), breakable: breakable, align(left, it)))
+  show table.cell.where(y: 0): set text(weight: "semibold")
+  set table(stroke: none, inset: (x: 5pt, y: 4pt))
+  set table.hline(stroke: 0.4pt + ink)
+  passage(breakable: breakable, body)
+})
+
+#let demo(body) = passage(stroke: (left: hairline), inset: (left: 8pt, y: 2pt), body)
+#let output(body) = block(width: 100%, fill: luma(247), outset: (x: 3pt), inset: (y: 5pt), body)
+
+// Back matter
+
+#let solutions(body) = text(size: 0.92em, body)
+#let solution = passage
+
+#let listings(body) = {
+  [Each check computes its quantities from their definitions and hands them to a printed
+    formula, which it names by its label. The cells of a chapter form one Python module.]
+  show raw.where(block: true): set text(size: 6.4pt)
+  show raw.where(block: true): set par(leading: 0.45em)
+  show raw.where(block: true): set block(spacing: 1em)
+  body
+}
+#let checks-of(chapter) = heading(level: 2, numbering: none, outlined: false, bookmarked: true, chapter)
+#let checks-for(id, name, place) = block(sticky: true, above: 1em, below: 0.5em, {
+  set text(size: 0.82em)
+  place
+  if id == none { head(name) } else [#link(label(id), head(name))#back-to(id)]
+  h(0.6em)
+  box(width: 1fr, line(length: 100%, stroke: hairline), baseline: -0.25em)
+})
+
+#let summary(body) = {
+  set text(size: 0.9em)
+  show table.cell: set align(horizon)
+  body
+}
+#let compact(body) = text(size: 0.9em, body)
+#let signature(body) = block(sticky: true, body)
+#let entries(body) = {
+  set text(size: 0.88em)
+  set par(justify: false, first-line-indent: 0pt, hanging-indent: 1.2em, spacing: 0.55em, leading: 0.5em)
+  columns(2, gutter: 1.6em, body)
+}
+#let horizontalrule = align(center, line(length: 30%, stroke: hairline))
