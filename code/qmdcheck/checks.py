@@ -47,7 +47,19 @@ class Printed:
         optimiser or a quadrature, and `at=` substitutes for SymPy symbols last.
         """
         __tracebackhide__ = True
-        self._run(contexts, quantities, expected=True)
+        self._run(contexts, quantities)
+
+    def attained(
+        self, /, *contexts: Any, link: int | None = None, **quantities: Any
+    ) -> None:
+        """As `check`, and each weak inequality must be an equality here.
+
+        This is what rejects a bound that is true but too loose. `link` picks one
+        inequality of the formula, counting from 1.
+        """
+        __tracebackhide__ = True
+        which = slice(None) if link is None else slice(link - 1, link)
+        self._run(contexts, quantities, attained=which)
 
     def fails(self, /, *contexts: Any, **quantities: Any) -> None:
         """Assert that each formula can be evaluated here and is false."""
@@ -58,7 +70,7 @@ class Printed:
         """Assert that the formula holds here and that the TeX `wrong` does not."""
         __tracebackhide__ = True
         (label,) = self.labels
-        instance = self._run(contexts, quantities, expected=True)
+        instance = self._run(contexts, quantities)
         with self._reporting(label, wrong=wrong):
             statements = statements_of(wrong, self.desk.book)
             try:
@@ -97,7 +109,12 @@ class Printed:
         )
 
     def _run(
-        self, contexts: tuple[Any, ...], quantities: dict[str, Any], *, expected: bool
+        self,
+        contexts: tuple[Any, ...],
+        quantities: dict[str, Any],
+        *,
+        expected: bool = True,
+        attained: slice | None = None,
     ) -> Instance:
         __tracebackhide__ = True
         checked = self._parsed(self.labels)
@@ -107,7 +124,7 @@ class Printed:
         mappings = [c for c in contexts if not isinstance(c, Printed)]
         with self._reporting(self.labels[0]):
             bindings = self._bindings(mappings, quantities)
-            instance = Instance(checked, defining, bindings, expected)
+            instance = Instance(checked, defining, bindings, expected, attained)
         for label, statements in checked.items():
             with self._reporting(label, instance):
                 instance.verify(statements)

@@ -71,7 +71,7 @@ class Replayer:
         seen = Observations(self.book, label, instances)
         # Hypothesis starts with its simplest examples, which catch the least.
         order = instances[::-1]
-        findings = {slip.name: _judge(slip, seen, order) for slip in open_slips}
+        findings = {s.name: _judge(s, seen, order) for s in open_slips if seen.uses(s)}
         self.caught |= {(label, n) for n, found in findings.items() if found == VALUE}
         return findings
 

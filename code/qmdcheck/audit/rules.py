@@ -49,6 +49,13 @@ class Observations:
     def always_symmetric(self, node: Node) -> bool:
         return bool(self.numbers(node)) and all(map(_is_symmetric, self.numbers(node)))
 
+    def uses(self, slip: Slip) -> bool:
+        """Of several definitions in one display, a test may use only some."""
+        if any(self.label in instance.checked for instance in self.instances):
+            return True
+        statement = slip.path[0]
+        return statement.op == "chain" and bool(self.values(statement.args[2]))
+
     def applies(self, slip: Slip) -> bool:
         """Nobody transposes a scalar, inverts a vector, or takes the root of a name."""
         is_name = any(
@@ -80,10 +87,12 @@ class Observations:
         node = slip.path[-1]
         if slip.kind in TRANSPOSING and self._symmetric_by_nature(slip.operands[0]):
             return "the matrix is symmetric"
-        if slip.kind == "indices swapped" and (
-            node.args[0].text in (*self.book.symmetric, "min", "max")
+        if (
+            slip.kind == "indices swapped"
+            and node.args[0].text in (*self.book.symmetric, "min", "max")
+            and all(map(self.always_scalar, slip.operands))
         ):
-            return "the matrix is symmetric"
+            return "it is symmetric in its indices"
         above = [n for n in slip.path[:-1] if n.op != "group"]
         if slip.kind in TRANSPOSING and above and _ignores_transposes(above[-1]):
             return "a transpose keeps the trace, determinant, rank and norm"
@@ -91,8 +100,8 @@ class Observations:
         relations = {relation.text for _, relation, _ in links}
         if slip.kind == "n - 1" and relations and relations <= set(LIMIT_RELATIONS):
             return "n and n - 1 have the same limit"
-        if links and all(self._keeps_sign(slip, link) for link in links):
-            return "the comparison with zero is unchanged"
+        if links and _spares_constant(slip):
+            return "a comparison with 0, 1 or the identity is unchanged"
         if links and self._is_one_example() and all(_quotes_value(k) for k in links):
             return "the example has the same value"
         if self._weakens(slip):
@@ -125,15 +134,6 @@ class Observations:
             return []
         return [link for link in chain.links() if slip.path[1] in link]
 
-    def _keeps_sign(self, slip: Slip, link: tuple[Node, Node, Node]) -> bool:
-        left, relation, right = link
-        is_whole_side = all(node.op == "group" for node in slip.path[1:-1])
-        if not (is_whole_side and (left.is_zero() or right.is_zero())):
-            return False
-        return slip.kind in KEEPS_SIGN or (
-            relation.text in ("=", "ne") and slip.kind in ("sign", "exponent lost")
-        )
-
     def _is_one_example(self) -> bool:
         owner = self.book.formulas[self.label].owner
         return owner.startswith(("exm-", "exr-")) and len(self.instances) == 1
@@ -157,6 +157,24 @@ class Observations:
             )
         except (Fault, TypeError):
             return False
+
+
+def _spares_constant(slip: Slip) -> bool:
+    """Whether the slip acts on a whole side, in a way that its constant cannot feel."""
+    chain, *between, _ = slip.path
+    sides, relations = chain.args[::2], {node.text for node in chain.args[1::2]}
+    see_through = ("group", "call") if slip.kind in TRANSPOSING else ("group",)
+    if any(node.op not in see_through for node in between):
+        return False
+    is_equation = relations <= {"=", "ne"}
+    if not (is_equation or len(sides) == 2):
+        return False
+    if any(side.is_zero() for side in sides):
+        return slip.kind in KEEPS_SIGN or (
+            is_equation and slip.kind in ("sign", "exponent lost")
+        )
+    has_unit = any(side.key in ("Id", "number:1()") for side in sides)
+    return has_unit and slip.kind in (*KEEPS_SIGN, "exponent lost")
 
 
 def _ignores_transposes(node: Node) -> bool:

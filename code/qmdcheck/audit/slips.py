@@ -167,7 +167,7 @@ class _Slipper:
     def _added(self, path: tuple[Node, ...]) -> Iterator[tuple]:
         node, text = path[-1], self.source(path[-1])
         parent = path[-2] if path[1:] else node
-        is_side = parent.op == "chain" and node.op != "relation"
+        is_side = parent.op == "chain" and node.op not in ("relation", "chain")
         is_signed = node.op in ("add", "minus") or node.is_zero()
         is_alone = parent is node and node.op not in ("chain", "iff", "implies")
         if not is_signed and (is_alone or (is_side and node is not parent.args[0])):

@@ -9,7 +9,7 @@ import numpy as np
 from qmdcheck.formula.bindings import Bindings, Mentions, definitions
 from qmdcheck.formula.errors import BrokenLink, Fault, NotationFault
 from qmdcheck.formula.evaluate import Scope
-from qmdcheck.formula.relations import Link, last_place
+from qmdcheck.formula.relations import WEAK, Link, last_place
 from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import Value, lower
 from qmdcheck.quantities import Each, Pointwise
@@ -37,12 +37,14 @@ class Instance:
     """The formulas `checked`, with `defining` ones in force, on one set of quantities.
 
     Where `expected` is False the check is a counterexample: the formula must fail.
+    `attained` picks the weak inequalities, in printed order, that must be equalities.
     """
 
     checked: Mapping[str, Statements]
     defining: Mapping[str, Statements]
     bindings: Bindings
     expected: bool = True
+    attained: slice | None = None
 
     def __post_init__(self) -> None:
         self.defined = {}
@@ -91,8 +93,27 @@ class Instance:
         if not self.expected and not broken:
             raise BrokenLink("it holds here, so this is no counterexample")
 
+    def _equality_cases(self, statements: Statements) -> list[Node]:
+        if self.attained is None:
+            return []
+        cases = [
+            Node(
+                "chain",
+                (a, Node("relation", (), r.start, r.end, "="), b),
+                a.start,
+                b.end,
+            )
+            for chain in statements
+            if chain.op == "chain"
+            for a, r, b in chain.links()
+            if r.text in WEAK
+        ][self.attained]
+        if not cases:
+            raise NotationFault("it has no such inequality to attain")
+        return cases
+
     def _breaks(self, statements: Statements) -> Iterator[BrokenLink]:
-        for statement in statements:
+        for statement in (*statements, *self._equality_cases(statements)):
             for scope in self.scopes(statement):
                 if statement.op not in ("iff", "implies"):
                     if broken := self._first_break(statement, scope):
@@ -129,7 +150,7 @@ class FalseLink(BrokenLink):
     """Keeps the link, so that its sides are formatted only if someone reads them."""
 
     def __init__(self, link: Link, relation: Node) -> None:
-        super().__init__("this link does not hold", relation.start)
+        super().__init__(f"this link ({relation.text}) does not hold", relation.start)
         self.link = link
 
     def details(self, tex: str) -> list[str]:

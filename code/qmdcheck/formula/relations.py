@@ -20,6 +20,7 @@ EVIDENCE = {Kind.EXACT: "exact", Kind.FLOAT: "numerical", Kind.SYMBOLIC: "symbol
 REVERSED = {"<": ">", "le": "ge", "prec": "succ", "preceq": "succeq"}
 REVERSED |= {after: before for before, after in REVERSED.items()}
 SMALLER_FIRST = ("<", "le", "prec", "preceq")
+WEAK = ("le", "ge", "preceq", "succeq")
 STRICT = ("<", ">", "prec", "succ")
 
 

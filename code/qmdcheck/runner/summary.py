@@ -32,7 +32,7 @@ def lines(evidence: Evidence, verbosity: int) -> list[str]:
         found.append(f"displays: {_counts(evidence.displays)}")
         found.append(f"inline values: {_counts(evidence.inline_values)}")
     if evidence.false_alarm_rate:
-        found.append(f"simulations: false-alarm rate {evidence.false_alarm_rate:.1e}")
+        found.append(f"false-alarm rate: {evidence.false_alarm_rate:.1e}")
     return found + (_audit(evidence, verbosity) if evidence.verdicts else [])
 
 

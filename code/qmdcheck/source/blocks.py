@@ -84,7 +84,7 @@ def _fenced(
     is_cell = fence[0].rstrip() == "```{python}"
     if not is_cell and _opens_cell(fence[0]):
         chapter.refuse(start, "ambiguous fence: a cell opens with exactly ```{python}")
-    body = []
+    body: list[str] = []
     for place, line in numbered:
         inner = FENCE.match(line)
         if inner and inner["marks"].startswith(fence["marks"]):
