@@ -4,7 +4,7 @@ BIN := .venv/bin
 # A stamp is written only when its step has finished, so an interrupted one runs again.
 DONE := .venv/done
 
-.PHONY: book test typos lint site-test validate labels clean
+.PHONY: book tools test typos lint site-test validate labels clean
 .DEFAULT_GOAL := book
 .NOTPARALLEL:
 
@@ -13,6 +13,8 @@ export OPENBLAS_NUM_THREADS ?= 1
 
 book: $(DONE)/book-tools
 	$(BIN)/quarto render
+
+tools: $(DONE)/book-tools
 
 test: $(DONE)/test
 	$(BIN)/python -m pytest -n auto

@@ -8,12 +8,18 @@ from pathlib import Path
 from bookbuild.project import Page, Project
 
 # No chapter imports these, so an edit to them changes no check and no figure.
-NOT_IMPORTED = ("tests", "benchmarks", "requirements")
-SETTINGS = ("pyproject.toml", "conftest.py", "theme/_macros.qmd")
+NOT_IMPORTED = ("tests", "benchmarks", "requirements", "bookbuild")
+SETTINGS = (
+    "pyproject.toml",
+    "conftest.py",
+    "theme/_macros.qmd",
+    "code/bookbuild/cells.py",
+    "code/bookbuild/verify.py",
+)
 
 
 def environment_digest(root: Path) -> str:
-    """A hash of what all chapters share: code, data, settings and installed versions."""
+    """A hash of what all chapters share: code, data, settings and package versions."""
     digest = hashlib.sha256(sys.version.encode())
     for name in sorted({f"{d.name}=={d.version}" for d in distributions()}):
         digest.update(name.encode())
@@ -31,7 +37,7 @@ def environment_digest(root: Path) -> str:
 
 
 class Cache:
-    """A folder with a file `<chapter>.json` for each chapter, and the key it was for."""
+    """A folder that holds `<chapter>.json` for each chapter, beside its key."""
 
     def __init__(self, project: Project, name: str, pages: list[Page]) -> None:
         self.folder = project.build / name

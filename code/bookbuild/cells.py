@@ -16,7 +16,8 @@ from typing import Any
 
 from bookbuild.cache import Cache
 from bookbuild.project import BuildError, Page, Project
-from qmdcheck.source.chapter import read_chapter
+from qmdcheck.checks import Desk, desks
+from qmdcheck.source.book import load_book
 from qmdcheck.source.model import Cell
 
 SHOWN = ("demo", "figure")
@@ -74,5 +75,7 @@ def execute(cells: list[Cell]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    chapter = read_chapter(Path(sys.argv[1]).resolve(), Path.cwd())
+    desks.append(Desk(load_book(Path.cwd())))
+    chapter = desks[-1].book.chapter_at(Path(sys.argv[1]))
+    assert chapter is not None
     Path(sys.argv[2]).write_text(json.dumps(execute(chapter.cells)), encoding="utf-8")

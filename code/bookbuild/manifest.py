@@ -1,4 +1,4 @@
-"""Write what the filters in theme/filters/ read: build/manifest.json and the figures."""
+"""Write what the Lua filters read: build/manifest.json and the figures."""
 
 import json
 import re
@@ -8,24 +8,20 @@ from typing import Any
 
 from bookbuild import outline
 from bookbuild.cells import run_cells
+from bookbuild.generated import contents, evidence, graph
 from bookbuild.project import Page, Project
+from qmdcheck.evidence import Evidence
 from qmdcheck.source.model import Cell
 
 BIBLIOGRAPHY_KEY = re.compile(r"^@\w+\{([^,\s]+),", re.MULTILINE)
 
 
-def write_manifest(
-    project: Project,
-    *,
-    preview: bool,
-    evidence: dict[str, str],
-    generated: dict[str, str],
-    drawings: dict[str, str],
-) -> None:
-    """`evidence` and `generated` hold Markdown, and `drawings` SVG, each by its name."""
+def write_manifest(project: Project, run: Evidence | None) -> None:
+    """`run` is None in a preview, which verifies nothing."""
     products = run_cells(project)
     cells = [(page, cell) for page in project.pages for cell in page.chapter.cells]
-    drawings = drawings | {
+    drawings = graph.drawings(project, run) if run else {}
+    drawings |= {
         cell.options["label"]: products[str(cell.place)]
         for _, cell in cells
         if cell.role == "figure"
@@ -37,14 +33,15 @@ def write_manifest(
     for name, drawing in drawings.items():
         (figures / f"{name}.svg").write_text(drawing, encoding="utf-8")
     sources = BIBLIOGRAPHY_KEY.findall(project.read(project.config["bibliography"]))
+    numbered = outline.targets(project)
     manifest = {
-        "preview": preview,
-        "edition": "Unverified preview" if preview else f"Edition {project.version}",
+        "preview": run is None,
+        "edition": f"Edition {project.version}" if run else "Unverified preview",
         "macros": project.read("theme/_macros.qmd"),
         "bibliography": dict.fromkeys(sources, True),
         "labels": {
             label: {k: v for k, v in asdict(target).items() if v is not None}
-            for label, target in outline.targets(project).items()
+            for label, target in numbered.items()
         },
         "terms": [asdict(term) for term in outline.terms(project.pages)],
         "sources": [
@@ -53,8 +50,13 @@ def write_manifest(
             for path in page.chapter.files
         ],
         "cells": [_describe(page, cell, products) for page, cell in cells],
-        "evidence": evidence,
-        "generated": generated,
+        "formulas": {
+            label: formula.tex
+            for label, formula in project.book.formulas.items()
+            if label in numbered
+        },
+        "evidence": evidence.lines(project, run) if run else {},
+        "generated": contents(project, run),
     }
     (project.build / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
 

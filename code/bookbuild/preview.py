@@ -8,14 +8,16 @@ from pathlib import Path
 import yaml
 
 from bookbuild import site
-from bookbuild.generated import generated_pages
 from bookbuild.manifest import write_manifest
 from bookbuild.project import BuildError, Project
 from bookbuild.toolchain import QUARTO
 
 
-def preview(root: Path, chapters: list[Path], out: Path, formats: list[str]) -> None:
-    source = Project(root)
+def preview(
+    source: Project, chapters: list[Path], out: Path, formats: list[str]
+) -> None:
+    if not QUARTO.exists():
+        raise BuildError("Quarto is not installed yet: run `make tools`")
     with tempfile.TemporaryDirectory(prefix="book-preview-") as folder:
         scratch = Path(folder)
         _copy(source, chapters, scratch)
@@ -23,19 +25,24 @@ def preview(root: Path, chapters: list[Path], out: Path, formats: list[str]) -> 
         for page in project.pages:
             for problem in page.chapter.problems:
                 print(f"warning: {problem}")
-        generated, drawings = generated_pages(project, None)
-        write_manifest(
-            project, preview=True, evidence={}, generated=generated, drawings=drawings
-        )
+        write_manifest(project, None)
         for name in formats:
-            command = [QUARTO, "render", "--to", name, "--no-clean"]
+            command = [
+                str(QUARTO),
+                "render",
+                "--to",
+                name,
+                "--no-clean",
+                "--log-level",
+                "warning",
+            ]
             run = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
             if run.returncode:
-                raise BuildError(run.stderr[-4000:])
+                raise BuildError(run.stderr.strip())
         rendered = project.build / "site"
-        site.add_assets(project, rendered)
-        site.add_permanent_links(project, rendered)
+        site.complete(project, rendered)
         shutil.copytree(rendered, out, dirs_exist_ok=True)
+    print(f"The preview is in {out}")
 
 
 def _copy(source: Project, paths: list[Path], scratch: Path) -> None:

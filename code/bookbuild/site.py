@@ -24,7 +24,12 @@ REDIRECT = """<!DOCTYPE html>
 """
 
 
-def add_assets(project: Project, site: Path) -> None:
+def complete(project: Project, site: Path) -> None:
+    _add_assets(project, site)
+    _add_permanent_links(project, site)
+
+
+def _add_assets(project: Project, site: Path) -> None:
     """Copy in all that the pages load, so that they need no network."""
     serif = Path(str(files("font_source_serif_pro"))) / "files"
     web = project.root / "theme/web"
@@ -54,7 +59,7 @@ def _used(folder: Path, stylesheet: str) -> list[Path]:
     ]
 
 
-def add_permanent_links(project: Project, site: Path) -> None:
+def _add_permanent_links(project: Project, site: Path) -> None:
     """Write `result/<label>.html`, which leads to the result wherever it now is."""
     (site / "result").mkdir(exist_ok=True)
     for label, target in targets(project).items():

@@ -4,18 +4,8 @@ local book = require("context")
 local cells = require("cells")
 local environments = require("environments")
 local formulas = require("formulas")
+local generated = require("generated")
 local references = require("references")
-
-local generated = {
-  Div = function(div)
-    if div.classes:includes("generated") then
-      local name = div.attributes.content
-      local markdown = book.manifest.generated[name]
-        or book.fail("no generated content is called " .. tostring(name), name)
-      return book.blocks(markdown)
-    end
-  end,
-}
 
 function Pandoc(doc)
   local blocks = doc.blocks

@@ -40,8 +40,9 @@ function typst.link(label, _, inlines)
   return pandoc.Inlines(call(("link(label(%s))"):format(quote(label)), inlines))
 end
 
-function typst.locator(label)
-  return raw_inline("#page-of(%s);", quote(label))
+function typst.locator(label, _, place)
+  local page = raw_inline("#page-of(%s);", quote(label))
+  return label:match("^term%-") and page or { call("cue", place), pandoc.Str(",\u{a0}"), page }
 end
 
 function typst.result_name(_, name)
@@ -88,6 +89,12 @@ function typst.check(cell, claim, code)
   checks:insert(code)
   last_check = cell
   return {}
+end
+
+function typst.summary_row(name, formula, reference)
+  local between = raw_inline("][")
+  local cells = name .. { between, formula, between, reference }
+  return { pandoc.Plain({ call("summary-row", cells) }) }
 end
 
 function typst.figure(label, alt, caption)

@@ -81,6 +81,12 @@ function web.check(cell, _, code)
   return fold("check", escape(cell.summary), { code })
 end
 
+function web.summary_row(name, formula, reference)
+  return web.block("row", {}, {
+    pandoc.Plain({ web.span("name", name), web.span("formula", { formula }), web.span("number", { reference }) }),
+  })
+end
+
 function web.figure(label, alt, caption)
   local open = '<figure class="book-figure" id="%s"><img src="%s/figures/%s.svg" alt="%s"><figcaption>'
   local body = { pandoc.Plain(caption) }

@@ -99,18 +99,20 @@
 // Sets `fit(room)` beside its number and end mark. `fit` gives a width and content.
 #let tagged(id, number, mark, fit) = block(width: 100%, above: 0.95em, below: 0.95em, layout(area => {
   let tag = stack(
-    spacing: 0.6em,
+    dir: ltr,
+    spacing: 0.5em,
     ..if number != none { ([(#number)],) },
     ..if mark != none { (glyph(mark),) },
   )
   let margin = if (number, mark) == (none, none) { 0pt } else { measure(tag).width + 8pt }
   let room = area.width - margin
   let (width, body) = fit(room)
-  let breakable = measure(body, width: room).height > 100pt
+  let size = measure(body, width: room)
+  let breakable = size.height > 100pt
   show math.equation: set block(breakable: breakable)
   block(breakable: breakable, anchor(id) + grid(
     columns: (calc.max(0pt, calc.min(room - width, margin)), 1fr, margin),
-    align: (left, center + horizon, right + if mark == none { horizon } else { bottom }),
+    align: (left, center + horizon, right + if mark == none or size.height < 30pt { horizon } else { bottom }),
     [], body, tag,
   ))
 }))
@@ -126,11 +128,7 @@
 // Each row is (left side, relation and right side, reason). A reason drops to the next
 // line when its step is long, and a long left side takes a line of its own.
 #let chain(id, number, mark, ..rows) = tagged(id, number, mark, room => {
-  let side(it) = box({
-    set text(top-edge: "bounds", bottom-edge: "bounds")
-    set par(leading: 0pt)
-    math.equation(math.display(it.body))
-  })
+  let side(it) = text(top-edge: "bounds", bottom-edge: "bounds", math.equation(math.display(it.body)))
   let note(it) = text(size: 0.86em, fill: muted, it)
   let rows = rows.pos().map(((a, b, why)) => (side(a), side(b), note(why)))
   let (lhs, rhs, why) = range(3).map(i => calc.max(..rows.map(row => measure(row.at(i)).width)))
@@ -142,7 +140,9 @@
   let width = calc.min(room, widest + gap + why)
   let lines = for (a, b, reason) in rows {
     let alone = stacked and measure(a).width > indent
-    let step = box(width: indent * factor, if not alone { align(right, a) }) + b
+    let step = if alone { h(indent * factor) + b } else {
+      h((indent - measure(a).width) * factor) + a + b
+    }
     let fits = factor * (indent + measure(b).width) + gap / 2 + measure(reason).width <= width
     block(width: 100%, spacing: 0.72em, breakable: false, {
       if alone { block(below: 0.72em, shrunk(widest, room, a)) }
@@ -184,7 +184,7 @@
 })
 
 #let demo(body) = passage(stroke: (left: hairline), inset: (left: 8pt, y: 2pt), body)
-#let output(body) = block(width: 100%, fill: luma(247), outset: (x: 3pt), inset: (y: 5pt), body)
+#let output(body) = block(width: 100%, fill: luma(247), outset: (left: 3pt), inset: (y: 5pt), body)
 
 // Back matter
 
@@ -209,12 +209,25 @@
 })
 
 #let summary(body) = {
-  set text(size: 0.9em)
-  show table.cell: set align(horizon)
+  set text(size: 0.86em)
+  set par(justify: false, first-line-indent: 0pt, leading: 0.4em)
   body
 }
+#let summary-row(name, formula, number) = block(spacing: 0pt, stroke: (bottom: hairline), inset: (y: 3.6pt), grid(
+  columns: (31%, 1fr, 2.9em),
+  column-gutter: 0.6em,
+  align: (horizon, horizon, right + horizon),
+  name,
+  layout(area => {
+    set text(top-edge: "bounds", bottom-edge: "bounds")
+    shrunk(measure(formula).width, area.width, formula)
+  }),
+  number,
+))
 #let compact(body) = text(size: 0.9em, body)
-#let signature(body) = block(sticky: true, body)
+#let signature(body) = block(sticky: true, width: 100%, fill: tint, inset: 6pt, text(size: 1.1em, body))
+#let field(body) = block(sticky: true, above: 1em, below: 0.6em, text(fill: muted, smallcaps(all: true, body)))
+#let letter(body) = block(sticky: true, above: 1.3em, below: 0.6em, text(fill: accent, head(body)))
 #let entries(body) = {
   set text(size: 0.88em)
   set par(justify: false, first-line-indent: 0pt, hanging-indent: 1.2em, spacing: 0.55em, leading: 0.5em)
