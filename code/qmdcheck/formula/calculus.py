@@ -53,7 +53,7 @@ def quadrature(body: Callable[[Value], Value], limits: list[Value]) -> Value:
     def integrand(nodes: np.ndarray) -> np.ndarray:
         values = scalar(body(lift(Pointwise(nodes.ravel()))), "an integrand")
         heights = np.broadcast_to(values.to(Kind.FLOAT).ravel(), nodes.size)
-        return heights.reshape(nodes.shape)
+        return heights.reshape(nodes.shape).copy()
 
     if any(end.pointwise for end in limits):
         raise ShapeFault("quadrature needs limits that are plain numbers")

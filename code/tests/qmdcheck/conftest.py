@@ -1,0 +1,119 @@
+"""A tiny book on geometry, on which the harness is tried."""
+
+import hypothesis
+import pytest
+
+# An in-process run forgets the modules that it imports, and these cannot load twice.
+import scipy.integrate
+import scipy.stats  # noqa: F401
+
+CHAPTER = r"""# Triangles {#sec-triangles}
+
+```{python}
+#| role: setup
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qmdcheck import Q, printed, rational
+```
+
+::: {#thm-pythagoras}
+## Pythagoras
+
+$$
+c^2 = a^2 + b^2
+$$ {#eq-pythagoras}
+:::
+
+{{< include ../proofs/_pythagoras.qmd >}}
+
+```{python}
+@given(st.integers(3, 30), st.integers(1, 2))
+def test_right_triangles(u, w):
+    printed("eq-pythagoras").check(a=u * u - w * w, b=2 * u * w, c=u * u + w * w)
+```
+
+::: {#exm-area}
+Legs of 3 and 5 enclose [$15/2$]{#val-area}.
+:::
+
+```{python}
+@pytest.fixture
+def legs():
+    return 3, 5
+
+
+@pytest.mark.parametrize("turn", [1, -1])
+def test_area(legs, turn):
+    base, height = legs[::turn]
+    assert base * height == 15
+    printed("val-area").check(value=Q(base * height, 2))
+```
+
+```{python}
+#| label: fig-triangle
+#| fig-cap: A triangle.
+#| fig-alt: Three lines.
+raise SystemExit("a figure cell ran")
+```
+"""
+PROOF = r"""::: {.proof}
+Four triangles surround a square:
+
+$$
+\begin{aligned}
+(a + b)^2 - 2 a b &= a^2 + 2 a b + b^2 - 2 a b && \text{expand} \\
+  &= a^2 + b^2 .
+\end{aligned}
+$$ {#eq-squares}
+:::
+
+```{python}
+@given(st.integers(2, 30), st.integers(2, 30))
+def test_squares(a, b):
+    printed("eq-squares").check(a=a, b=b)
+```
+"""
+
+
+class TinyBook:
+    chapter, proof = "chapters/01-triangles.qmd", "proofs/_pythagoras.qmd"
+
+    def __init__(self, pytester):
+        self.pytester, self.root = pytester, pytester.path
+        self.write("conftest.py", 'pytest_plugins = ["qmdcheck.plugin"]')
+        self.write("pyproject.toml", '[tool.qmdcheck]\nsymmetric = ["S"]')
+        self.write(self.chapter, CHAPTER)
+        self.write(self.proof, PROOF)
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(exist_ok=True)
+        (self.root / name).write_text(text, encoding="utf-8")
+
+    def read(self, name):
+        return (self.root / name).read_text(encoding="utf-8")
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new, 1))
+
+    def append(self, text):
+        self.write(self.chapter, f"{self.read(self.chapter)}\n{text}\n")
+
+    def place(self, name, text):
+        """The file and the last line that holds `text`."""
+        before = self.read(name).rpartition(text)[0]
+        return f"{name}:{before.count(chr(10)) + 1}"
+
+    def run(self, *arguments):
+        quick = ("-p", "no:cacheprovider", "-p", "no:hypothesispytest")
+        return self.pytester.runpytest_inprocess(*quick, *arguments)
+
+
+@pytest.fixture
+def book(pytester):
+    outer = hypothesis.settings.default
+    yield TinyBook(pytester)
+    hypothesis.settings.register_profile("qmdcheck", outer)
+    hypothesis.settings.load_profile("qmdcheck")
