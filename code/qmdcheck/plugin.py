@@ -50,11 +50,17 @@ def pytest_configure(config: pytest.Config) -> None:
         _refuse_unknown_claim(book, label)
     desks.append(config.stash[DESK])
     config.add_cleanup(lambda: desks.remove(config.stash[DESK]))
+    configure_hypothesis(_effort(config))
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Ledger(book, config))
+
+
+def configure_hypothesis(effort: int) -> None:
     keep_draws_independent_of_imports()
     hypothesis.settings.register_profile(
         "qmdcheck",
         parent=hypothesis.settings.get_profile("default"),
-        max_examples=EXAMPLES * _effort(config),
+        max_examples=EXAMPLES * effort,
         database=None,
         deadline=None,
         report_multiple_bugs=False,
@@ -62,8 +68,6 @@ def pytest_configure(config: pytest.Config) -> None:
         suppress_health_check=[hypothesis.HealthCheck.too_slow],
     )
     hypothesis.settings.load_profile("qmdcheck")
-    if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Ledger(book, config))
 
 
 def _refuse_unknown_claim(book: Book, label: str) -> None:

@@ -50,8 +50,13 @@ def _options(chapter: Chapter, block: Block) -> dict[str, Any]:
         loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
         options = dict(yaml.load("\n".join(header), loader) or {})
     except (yaml.YAMLError, ValueError, TypeError) as error:
-        chapter.refuse(block.place, f"cell options are not a YAML mapping: {error}")
-        return {}
+        mark, cause = (
+            getattr(error, "problem_mark", None),
+            getattr(error, "problem", error),
+        )
+        place = block.place.down(min(mark.line, len(header) - 1) if mark else 0)
+        chapter.refuse(place, f"cell options are not a YAML mapping: {cause}")
+        return {"role": "setup"}
     for name in options:
         if name == "eval":
             chapter.refuse(

@@ -83,6 +83,7 @@ TEST = "def test_more():\n    assert 1 + 1 == 2"
         (cell("def test_idle():\n    pass"), "def test_idle", "test_idle asserts no"),
         (cell("def test_bad(:\n    pass"), "def test_bad", "SyntaxError"),
         (cell("#| label: fig-bare\nx = 1"), "#| label", "a figure needs both"),
+        (cell('#| role: setup\n#| label: "a" b'), '"a" b', "cell options are not"),
         ("::: {#thm-new}\n:::", "#thm-new", "thm-new has no proof"),
         ("::: {#lem-new}\n:::\n::: {.proof}\n:::", "#lem-new", "lem-new has no check"),
         ("::: {#exr-new}\n:::", "#exr-new", "exr-new has no solution"),
