@@ -4,7 +4,7 @@ BIN := .venv/bin
 # A stamp is written only when its step has finished, so an interrupted one runs again.
 DONE := .venv/done
 
-.PHONY: book tools test typos lint site-test validate labels clean
+.PHONY: book tools test typos lint integration-test validate labels clean
 .DEFAULT_GOAL := book
 .NOTPARALLEL:
 
@@ -30,9 +30,10 @@ lint: $(DONE)/dev
 	$(BIN)/ruff format --check code conftest.py
 	$(BIN)/mypy
 
-# Tests of what `make book` last wrote, and of the build. They need Chromium and Poppler.
-site-test: $(DONE)/book-tools $(DONE)/dev
-	$(BIN)/python -m pytest code/tests/bookbuild/built/check_*.py
+# Tests of what `make book` last wrote, of the build itself, and of installing fisherkit.
+# They need Chromium, Poppler and PyPI, so plain `pytest` does not collect them.
+integration-test: $(DONE)/book-tools $(DONE)/dev
+	$(BIN)/python -m pytest code/tests/bookbuild/integration/check_*.py
 
 validate: $(DONE)/validators
 	.venv/validators/bin/actionlint .github/workflows/*.yml

@@ -34,8 +34,15 @@ def run_cells(project: Project) -> dict[str, str]:
     cache.report("Drawing")
 
     def run(page: Page) -> None:
-        command = [sys.executable, "-m", __name__, page.path, str(cache.file(page))]
-        environment = {**os.environ, "PYTHONHASHSEED": "0"}
+        command = [
+            sys.executable,
+            "-m",
+            "bookbuild.cells",
+            page.path,
+            str(cache.file(page)),
+        ]
+        settings = {"PYTHONHASHSEED": "0", "PYTHONPATH": str(project.root / "code")}
+        environment = os.environ | settings
         if subprocess.run(command, cwd=project.root, env=environment).returncode:
             raise BuildError(f"a cell of {page.path} failed")
         cache.keep(page)

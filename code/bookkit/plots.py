@@ -16,15 +16,15 @@ INK = "#1c2127"
 MUTED = "#7b838c"
 _BLUE, _RUST, _GREEN, _GOLD = "#1f5287", "#bf5327", "#2f8467", "#a07c14"
 
-# Inches. This is the PDF's text width, so type in a figure keeps its size.
+# Inches: about the text width of the PDF, so that type in a figure keeps its size.
 _WIDTH = 5.6
 
 _COLORMAPS = {
     "book": ["#f6f8fb", "#a9c4de", "#4f86b8", _BLUE, "#0f2a47"],
     "book_diverging": [_BLUE, "#8fb3d6", "#f7f6f3", "#e5a583", "#a5401a"],
 }
-# Matplotlib draws the colorbar of a map with 50 levels or more as a bitmap.
-_LEVELS = 49
+# Matplotlib draws the colorbar of a map with about 50 levels or more as a bitmap.
+_LEVELS = 47
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=[_BLUE, _RUST, _GREEN, _GOLD])

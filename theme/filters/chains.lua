@@ -1,14 +1,14 @@
--- Split a chain of proof steps, `a &= b && \text{reason} \\ ...`, into its rows. Set row
--- by row, a reason can drop below a long step where `aligned` would leave the page.
+-- Take a display apart, so that it can wrap where TeX would let it leave the page.
+local chains = {}
 
 -- Split at each `separator` that is outside all braces and environments.
 local function split(tex, separator)
   local pieces, depth, start, i = pandoc.List(), 0, 1, 1
   while i <= #tex do
     local token = tex:match("^\\%a+", i) or tex:match("^\\?.", i)
-    if token == "{" or token == "\\begin" then
+    if token == "{" or token == "\\begin" or token == "\\left" then
       depth = depth + 1
-    elseif token == "}" or token == "\\end" then
+    elseif token == "}" or token == "\\end" or token == "\\right" then
       depth = depth - 1
     elseif token == separator and depth == 0 then
       pieces:insert(tex:sub(start, i - 1))
@@ -32,21 +32,28 @@ local function prose(reason)
   })
 end
 
--- Each row is a Div that holds its reason. Nil if `tex` is not a chain with reasons.
-return function(tex)
+-- The statements that stand side by side, as in `a = b, \qquad c = d`.
+function chains.statements(tex)
+  return split(tex, "\\qquad")
+end
+
+-- The rows of `a &= b && \text{reason} \\ ...`, each a Div that holds its reason. There
+-- are none if `tex` has some other form.
+function chains.rows(tex)
   local body = tex:match("^%s*\\begin{aligned}(.*)\\end{aligned}%s*$")
-  local rows, has_reason = pandoc.Blocks({}), false
+  local rows = pandoc.Blocks({})
   for _, line in ipairs(body and split(body, "\\\\") or {}) do
     local cells = split(line:gsub("^%[[%d.]+%a%a%]", ""), "&")
-    if #cells == 4 and not cells[3]:find("%S") and cells[4]:find("\\text") then
-      has_reason = true
-    elseif #cells > 2 then
-      return nil
+    local has_reason = #cells == 4 and not cells[3]:find("%S") and cells[4]:find("\\text")
+    if #cells > 2 and not has_reason then
+      return {}
     end
     if line:find("%S") then
       local reason = pandoc.Plain(cells[4] and prose(cells[4]) or {})
       rows:insert(pandoc.Div(reason, { left = cells[1], right = "{}" .. (cells[2] or "") }))
     end
   end
-  return has_reason and rows or nil
+  return rows
 end
+
+return chains

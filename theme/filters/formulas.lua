@@ -1,6 +1,6 @@
 -- Mathematics: displays become blocks of their own, then the back end sets all TeX.
 local book = require("context")
-local chain_rows = require("chains")
+local chains = require("chains")
 
 local function is_space(inline)
   return inline and (inline.t == "Space" or inline.t == "SoftBreak")
@@ -22,7 +22,7 @@ local function lift(paragraph)
     if inline.t == "Math" and inline.mathtype == "DisplayMath" then
       add_paragraph(blocks, run)
       run = pandoc.Inlines({})
-      display = pandoc.Div(chain_rows(inline.text) or {}, { class = "display", tex = inline.text })
+      display = pandoc.Div(chains.rows(inline.text), { class = "display", tex = inline.text })
       blocks:insert(display)
     elseif label then
       display.identifier = label
@@ -59,7 +59,7 @@ local function display(div)
     mark = div.attributes.mark,
   }
   if #div.content == 0 then
-    return book.out.display(convert(div.attributes.tex), options)
+    return book.out.display(chains.statements(div.attributes.tex):map(convert), options)
   end
   local rows = pandoc.List()
   for _, row in ipairs(div.content) do

@@ -112,8 +112,8 @@ local function tag(options)
   return ("%s, %s, %s"):format(quote(options.id), quote(options.number), quote(options.mark))
 end
 
-function typst.display(code, options)
-  return raw("#formula(%s, $ %s $)", tag(options), code)
+function typst.display(statements, options)
+  return raw("#formula(%s, $ %s $)", tag(options), table.concat(statements, " $, $ "))
 end
 
 function typst.chain(rows, options)

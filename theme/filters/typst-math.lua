@@ -23,6 +23,8 @@ local REPAIRS = {
   { ' ?upright%("THOUSANDS"%) ?', ' class("normal", \\,) ' },
   { "#h%(0em%)", "thick" },
   { "#h%(%-1em%)", "#h(-0.15em)" },
+  { "arrow%.l%.r%.double%f[%s]", "thick arrow.l.r.double.long thick" },
+  { "arrow%.r%.double%f[%s]", "thick arrow.r.double.long thick" },
   { "%.curly%.eq", ".eq" },
   { "(%a)%.circle%f[%A]", "%1.o" },
 }

@@ -108,8 +108,11 @@ local function tagged(blocks, options)
   return web.block("display", options, element('<div class="book-formula">', blocks, "</div>" .. tag))
 end
 
-function web.display(tex, options)
-  return tagged({ raw("<div>\\[" .. escape(tex) .. "\\]</div>") }, options)
+function web.display(statements, options)
+  local blocks = statements:map(function(tex)
+    return raw("<div>\\(\\displaystyle " .. escape(tex) .. "\\)</div>")
+  end)
+  return tagged(web.block("statements", {}, blocks), options)
 end
 
 function web.chain(rows, options)

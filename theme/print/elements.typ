@@ -16,7 +16,7 @@
   link(place, numbering(place.page-numbering(), ..counter(page).at(place)))
 }
 #let back-to(id) = text(fill: muted)[ (p.~#page-of(id)).]
-#let code-page(id) = context if query(label(id)).len() > 0 [ · code on p.~#page-of(id)]
+#let code-page(id) = context if query(label(id)).len() > 0 [ · #box[code on p.~#page-of(id)]]
 
 // Phrases
 
@@ -83,6 +83,7 @@
 })
 #let evidence(body) = {
   v(0.65em, weak: true)
+  show raw: box
   small-print(below: 1.25em, breakable: false, body)
 }
 #let argued(body) = {
@@ -120,9 +121,19 @@
 // A display that is too wide is set smaller: nothing is ever clipped.
 #let shrunk(width, room, body) = text(size: calc.min(1, room / (width + 0.5pt)) * 1em, body)
 
-#let formula(id, number, mark, equation) = tagged(id, number, mark, room => {
-  let width = measure(equation).width
-  (width, shrunk(width, room, equation))
+// Statements stand side by side, on as many lines as they need.
+#let formula(id, number, mark, ..statements) = tagged(id, number, mark, room => {
+  let lines = ()
+  for statement in statements.pos() {
+    let joined = if lines != () { $ #lines.last().body wide #statement.body $ }
+    if joined != none and measure(joined).width <= room / 0.93 {
+      lines.last() = joined
+    } else {
+      lines.push(statement)
+    }
+  }
+  let width = calc.max(..lines.map(line => measure(line).width))
+  (width, shrunk(width, room, lines.join()))
 })
 
 // Each row is (left side, relation and right side, reason). A reason drops to the next
@@ -137,17 +148,17 @@
   let indent = if stacked { gap } else { lhs }
   let widest = calc.max(lhs, indent + rhs)
   let factor = calc.min(1, room / (widest + 0.5pt))
-  let width = calc.min(room, widest + gap + why)
+  let width = calc.min(room, widest + 1pt + if why > 0pt { gap + why })
   let lines = for (a, b, reason) in rows {
     let alone = stacked and measure(a).width > indent
     let step = if alone { h(indent * factor) + b } else {
       h((indent - measure(a).width) * factor) + a + b
     }
-    let fits = factor * (indent + measure(b).width) + gap / 2 + measure(reason).width <= width
+    let fits = why == 0pt or factor * (indent + measure(b).width) + gap / 2 + measure(reason).width <= width
     block(width: 100%, spacing: 0.72em, breakable: false, {
       if alone { block(below: 0.72em, shrunk(widest, room, a)) }
       block(width: 100%, { shrunk(widest, room, step); if fits { h(1fr) + reason } })
-      if not fits { block(width: 100%, above: 0.5em, align(right, reason)) }
+      if not fits and measure(reason).width > 0pt { block(width: 100%, above: 0.5em, align(right, reason)) }
     })
   }
   (width, block(width: width, align(left, {
@@ -164,12 +175,19 @@
   align(left, body)
 })
 
-#let plate(id, alt, words) = figure(placement: auto, outlined: false, {
-  anchor(id)
-  image("/build/figures/" + id + ".svg", width: 100%, alt: alt)
-  v(0.6em, weak: true)
-  caption(words)
-})
+#let opens-chapter() = query(heading.where(level: 1)).any(it => it.location().page() == here().page())
+
+// A numbered figure floats, but never above a chapter's title.
+#let plate(id, alt, words) = context figure(
+  placement: if not id.starts-with("fig-") { none } else if opens-chapter() { bottom } else { auto },
+  outlined: false,
+  {
+    anchor(id)
+    image("/build/figures/" + id + ".svg", width: 100%, alt: alt)
+    v(0.6em, weak: true)
+    caption(words)
+  },
+)
 
 #let tabular(body) = layout(area => {
   set text(size: 0.9em)
@@ -226,6 +244,12 @@
 ))
 #let compact(body) = text(size: 0.9em, body)
 #let signature(body) = block(sticky: true, width: 100%, fill: tint, inset: 6pt, text(size: 1.1em, body))
+#let library(body) = {
+  set text(size: 0.9em)
+  set par(justify: false, first-line-indent: 0pt, spacing: 0.8em, leading: 0.55em)
+  body
+}
+#let item(body) = block(spacing: 0.6em, inset: (left: 1.5em), h(-1.5em) + body)
 #let field(body) = block(sticky: true, above: 1em, below: 0.6em, text(fill: muted, smallcaps(all: true, body)))
 #let letter(body) = block(sticky: true, above: 1.3em, below: 0.6em, text(fill: accent, head(body)))
 #let entries(body) = {

@@ -66,7 +66,7 @@
 })
 
 #let contents-entry(it) = {
-  if it.level > 1 { return pad(left: 0.0em, it) }
+  if it.level > 1 { return if it.element.numbering != none { it } }
   if is-part(it.element) or it.element.body == [Appendices] {
     let title = text(fill: accent, size: 1.1em, spaced-caps(it.body()))
     return block(above: 2em, sticky: true, link(it.element.location(), title))

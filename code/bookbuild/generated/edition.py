@@ -41,12 +41,13 @@ def citation(project: Project) -> str:
 def source(root: Path) -> str:
     if not (root / ".git").exists():
         return "a source archive, which names no commit"
-
-    def git(*arguments: str) -> str:
-        return subprocess.check_output(["git", *arguments], cwd=root, text=True).strip()
-
-    changed = ", with uncommitted changes" if git("status", "--porcelain") else ""
-    return f"commit `{git('rev-parse', '--short=12', 'HEAD')}`{changed}"
+    command = ["git", "status", "--porcelain=v2", "--branch"]
+    lines = subprocess.check_output(command, cwd=root, text=True).splitlines()
+    commit = lines[0].removeprefix("# branch.oid ")
+    if commit == "(initial)":
+        return "a repository with no commit yet"
+    is_changed = any(not line.startswith("#") for line in lines)
+    return f"commit `{commit[:12]}`" + ", with uncommitted changes" * is_changed
 
 
 def tools(project: Project) -> str:

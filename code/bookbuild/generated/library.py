@@ -31,10 +31,10 @@ def reference() -> str:
     blocks = []
     for name in sorted(documented, key=lambda n: (inspect.isclass(public[n]), n)):
         blocks.append(f"## `{name}` {{#library-{name} .unnumbered}}")
-        blocks += _entry(f"fisherkit.{name}", public[name])
+        blocks.append(_entry(f"fisherkit.{name}", public[name]))
         for member, value in _members(public[name]):
             blocks.append(f"### `{name}.{member}` {{.unnumbered}}")
-            blocks += _entry(member, value)
+            blocks.append(_entry(member, value))
     return "\n\n".join(blocks)
 
 
@@ -60,7 +60,11 @@ def signature(name: str, function: Any) -> str:
     return name + arguments
 
 
-def _entry(name: str, value: Any) -> Iterator[str]:
+def _entry(name: str, value: Any) -> str:
+    return layout("library", "\n\n".join(_blocks(name, value)))
+
+
+def _blocks(name: str, value: Any) -> Iterator[str]:
     text = inspect.getdoc(value)
     if not text:
         raise BuildError(f"{name} is public, so it needs a docstring")
@@ -92,4 +96,4 @@ def _item(item: DocstringMeta) -> str:
         term = f"`{item.type_name}`"
     else:
         return description
-    return f"{term}\n:   " + description.replace("\n", "\n    ")
+    return layout("item", f"{term}: {description}")
