@@ -142,7 +142,7 @@ class _Slipper:
             other = REVERSED[node.text]
             yield "relation", other if other in "<>" else f"\\{other} "
         elif node.op in ("plus", "minus"):
-            is_first = path[-2].op != "add" or path[-2].args[0] is node
+            is_first = not path[1:] or path[-2].op != "add" or path[-2].args[0] is node
             sign = "" if is_first else "-" if node.op == "plus" else "+"
             yield "sign", f"{sign} {parts[0]}"
         elif node.op == "power":

@@ -18,6 +18,7 @@ SHEAR = "rational([[1, 2], [3, 5]])"
     [
         ("y = a - b", "y = a + b"),
         ("y = a", "y = -a"),
+        ("-1/4", r"\mathrm{value} = 1/4"),
         ("y = 2 a", "y = 3 a"),
         (r"y \approx 0.99", r"y \approx 1.00"),
         ("y = a^2", "y = a^3"),
