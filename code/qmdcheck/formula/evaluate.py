@@ -236,7 +236,7 @@ class Scope:
         if base.text == "Id":
             (size,) = (whole_number(self.value(index), "a size") for index in indices)
             return arithmetic.sized(exact(1), min(size, MOST_TERMS // 10))
-        if not self.has(base.text):
+        if base.op == "symbol" and not self.has(base.text):
             raise NotationFault(f"unbound symbol {node.name or base.text}")
         return self._apply(self.value(base), [self.value(i) for i in indices], node)
 

@@ -197,7 +197,8 @@ class _Parser:
             is_call = self.next.kind == "(" and not self.next.spaced
             return self.call(name) if is_call else name
         if kind in BRACKETS:
-            return self.bracketed()
+            group = self.bracketed()
+            return self.subscripted(group) if kind == "(" else group
         if kind == "operator" or (kind in ("min", "max") and not self.ahead(kind, "_")):
             return self.operator()
         if kind in RANGING:
@@ -253,6 +254,8 @@ class _Parser:
             indices = [self.argument()]
         if len(indices) == 1:
             indices = _side_by_side(indices[0])
+        if base.op != "symbol":
+            return self.node("index", base.start, base, *indices)
         plain = all(index.op in ("symbol", "number") or index.name for index in indices)
         name = f"{base.text}_{''.join(i.text for i in indices)}" if plain else ""
         if decoration := self.decoration():

@@ -55,6 +55,8 @@ def formula(tmp_path):
         (r"A_{21} + A_{ij} + u_2", dict(A=A, i=1, j=2, u=[8, 9]), 14),
         (r"A_{ab}", dict(A=B, a=slice(1, 2), b=slice(0, 2)), [[7, 3]]),
         (r"A_2", dict(A=A), [3, 5]),
+        (r"(A B)_{21}^2", dict(A=A, B=B), 41**2),
+        (r"(A^{-1})_{ab}", dict(A=A, a=slice(1, 2), b=slice(0, 2)), [[3, -1]]),
         (
             r"\hat\theta_n - \theta^* + g'",
             dict(theta_hat_n=5, theta_star=2, g_prime=1),
