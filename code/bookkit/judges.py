@@ -24,8 +24,9 @@ Moment = Callable[[tuple[int, ...]], Any]
 class Normal:
     """The value of a printed N(mean, covariance), for `same_moments` to compare with.
 
-    Both are numbers, or they are a vector and a matrix of its size. A mean of 0 stands
-    for a vector of zeros. Any other shape raises `ValueError`.
+    Bind it as `N=Normal`. Both arguments are numbers, or they are a vector and a matrix
+    of its size. A mean of 0 stands for a vector of zeros. Any other shape raises
+    `ValueError`.
     """
 
     def __init__(self, mean: Any, covariance: Any) -> None:

@@ -122,7 +122,10 @@ class Law(Mapping[str, Any]):
         if any(map(_is_event, conditions)):
             raise ValueError("given= takes events or variables, but not both at once")
 
-        keys = list(map(tuple, np.hstack(columns)))
+        table = np.hstack(columns)
+        if (table != table).any():
+            raise FloatingPointError("cannot condition on a variable that is NaN")
+        keys = list(map(tuple, table))
         cells = defaultdict(list)
         for outcome, key in enumerate(keys):
             cells[key].append(outcome)

@@ -38,6 +38,11 @@ def test_an_event_gives_a_value_and_a_variable_gives_a_variable():
     assert DIE.E(FACE, given=(parity, half)).values.tolist() == [2, 2, 2, 5, 5, 5]
 
 
+def test_nan_is_no_value_to_condition_on():
+    with pytest.raises(FloatingPointError, match="NaN"):
+        DIE.E(FACE, given=np.full(6, np.nan))
+
+
 def test_a_printed_operator_reads_an_array_as_a_constant():
     assert set(DIE) == {"E", "P", "Var", "Cov"}
     assert DIE["E"](FACE.values).tolist() == [1, 2, 3, 4, 5, 6]
