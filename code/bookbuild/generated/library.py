@@ -39,11 +39,10 @@ def reference() -> str:
 
 
 def _members(value: Any) -> Iterator[tuple[str, Any]]:
+    """A class's methods, and those of its properties that have a docstring."""
     for name, member in vars(value).items() if inspect.isclass(value) else ():
-        is_api = inspect.isfunction(member) or isinstance(
-            member, property | cached_property
-        )
-        if is_api and not name.startswith("_"):
+        is_property = isinstance(member, property | cached_property) and member.__doc__
+        if (is_property or inspect.isfunction(member)) and not name.startswith("_"):
             yield name, member
 
 
