@@ -1,7 +1,12 @@
 """Fisher information, variance bounds and the covariance of estimates."""
 
+from ._analyze import analyze
 from ._bounds import cramer_rao_bound, schur_complement
 from ._covariance import delta_covariance, sandwich
+from ._findings import Finding
+from ._profile import Profile
+from ._report import Report
+from ._transform import Delta
 from ._vech import (
     commutation_matrix,
     duplication_matrix,
@@ -13,6 +18,11 @@ from ._vech import (
 )
 
 __all__ = [
+    "Delta",
+    "Finding",
+    "Profile",
+    "Report",
+    "analyze",
     "commutation_matrix",
     "cramer_rao_bound",
     "delta_covariance",

@@ -1,0 +1,98 @@
+"""CPU time, memory and digits of `analyze` on logits, and of the vech covariance.
+
+    OPENBLAS_NUM_THREADS=1 python code/benchmarks/analyze_speed.py
+
+Times are the least of three runs, in process CPU time, after a run that pays for
+imports. The peer is statsmodels' generic likelihood model, for Hessian and scores alone.
+"""
+
+import tracemalloc
+from collections.abc import Callable
+from time import process_time
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from statsmodels.base.model import GenericLikelihoodModel
+
+import fisherkit
+
+SHAPES = [(30, 2), (10_000, 10), (100_000, 10), (1_000_000, 10), (10_000, 50)]
+
+
+def cost(work: Callable[[], Any]) -> tuple[Any, float, float]:
+    """The result, the seconds and the peak megabytes."""
+    result, times = work(), []
+    for _ in range(3):
+        start = process_time()
+        work()
+        times.append(process_time() - start)
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return result, min(times), peak / 1e6
+
+
+def logit(n: int, k: int) -> None:
+    rng = np.random.default_rng(0)
+    x = np.c_[np.ones(n), rng.normal(size=(n, k - 1))]
+    y = 1.0 * (rng.random(n) < expit(x @ rng.normal(size=k) / np.sqrt(k)))
+    theta = np.zeros(k)
+    for _ in range(12):
+        p = expit(x @ theta)
+        bread = np.linalg.inv(x.T * (p * (1 - p)) @ x)
+        theta = theta + bread @ (x.T @ (y - p))
+    sandwich = np.linalg.norm(x * (y - p)[:, None] @ bread, axis=0)
+    truth = np.r_[np.sqrt(bread.diagonal()), sandwich]
+
+    def loglike(t: Any) -> Any:
+        eta = x @ t
+        return y * eta - np.logaddexp(0, eta)
+
+    class Generic(GenericLikelihoodModel):
+        def loglikeobs(self, params: Any) -> Any:
+            return loglike(params)
+
+    model = Generic(y, x)
+
+    def peer() -> np.ndarray:
+        inverse = np.linalg.inv(-model.hessian(theta))
+        robust = np.linalg.norm(model.score_obs(theta) @ inverse, axis=0)
+        return np.r_[np.sqrt(inverse.diagonal()), robust]
+
+    def ours(function: Callable[[Any], Any]) -> np.ndarray:
+        report = fisherkit.analyze(function, theta, progress=False)
+        return np.r_[report.se("observed"), report.se("sandwich")]
+
+    methods = {
+        "statsmodels": peer,
+        "fisherkit, traced": lambda: ours(loglike),
+        "fisherkit, untraceable": lambda: ours(lambda t: loglike(np.asarray(t, float))),
+    }
+    for method, work in methods.items():
+        se, seconds, megabytes = cost(work)
+        digits = min(-np.log10(np.abs(se / truth - 1).max() + 1e-300), 15)
+        print(f"{n:9} {k:3}  {method:23} {seconds:8.4f} {megabytes:7.1f} {digits:7.1f}")
+
+
+def vech(p: int) -> None:
+    root = np.random.default_rng(0).normal(size=(p, 2 * p))
+    sigma = root @ root.T
+    duplication = fisherkit.duplication_matrix(p)
+    plus = duplication.T / duplication.sum(axis=0)[:, None]
+    slow, slow_seconds, slow_peak = cost(
+        lambda: 2 * plus @ np.kron(sigma, sigma) @ plus.T
+    )
+    fast, seconds, peak = cost(lambda: fisherkit.vech_covariance(sigma))
+    np.testing.assert_allclose(fast, slow, atol=1e-12 * slow.max())
+    print(f"\nvech covariance, p = {p}; the result takes {fast.nbytes / 1e6:.0f} MB")
+    print(f"Kronecker formula {slow_seconds:7.3f} s {slow_peak:5.0f} MB")
+    print(f"vech_covariance   {seconds:7.3f} s {peak:5.0f} MB")
+
+
+if __name__ == "__main__":
+    print(f"{'n':>9} {'k':>3}  {'':23} {'seconds':>8} {'peak MB':>7} {'digits':>7}")
+    for shape in SHAPES:
+        logit(*shape)
+    vech(80)

@@ -1,0 +1,388 @@
+"""From measurements to findings, and to the parameters that keep a standard error."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _scores
+from ._arguments import Floats
+from ._ascent import ascend
+from ._estimable import estimable_combinations
+from ._expansion import Expansion
+from ._findings import Cause, Finding, listing
+from ._fit import Fit, Flags
+from ._inputs import Labels
+from ._objective import Objective
+from ._scales import NEGLIGIBLE
+from ._terrain import Explorer, Feature, Terrain, fold
+from ._walk import Z95
+
+_FEW_CLUSTERS = 5
+
+
+class Diagnosis:
+    """Examines a fit stage by stage. A stage may void all that follows it."""
+
+    def __init__(
+        self, f: Objective, labels: Labels, groups: NDArray[np.intp] | None
+    ) -> None:
+        self.f, self.labels, self.groups = f, labels, groups
+        self.findings: list[Finding] = []
+        self.valid: Flags = np.ones(len(labels.names), dtype=bool)
+        self.features: list[Feature] = []
+        self.middles: dict[str, _scores.Middle] = {}
+        self.void = ""
+
+    def examine(self, first: Expansion) -> Fit:
+        expansion = first
+        if not self._wrong_sign(first):
+            terrain = Explorer(self.f, first).explore()
+            expansion = terrain.expansion
+            if terrain.failure:
+                self._failure(terrain)
+            else:
+                self._regular_part(terrain)
+        clusters = 0 if self.groups is None else int(self.groups.max()) + 1
+        valid = self.valid & (not self.void)
+        return Fit(
+            self.f,
+            self.labels,
+            expansion,
+            self.features,
+            valid,
+            self.middles,
+            self.void,
+            clusters,
+        )
+
+    def _regular_part(self, terrain: Terrain) -> None:
+        expansion = terrain.expansion
+        scores = expansion.whitener.T @ expansion.derivatives.scores
+        theta = expansion.centre.theta
+        creases = [fold(theta, x) for x in _scores.folds(self.f, expansion, scores)]
+        self.features = _merged(
+            [self._with_involved(x, expansion) for x in terrain.features + creases]
+        )
+        self.valid[terrain.held] = False
+        for feature in self.features:
+            if feature.escapes:
+                self.valid[list(feature.involved)] = False
+        self._not_converged(expansion)
+        self.findings += self._describe_features(expansion)
+        self._noise(expansion)
+        count = len(scores)
+        self.middles["observed"] = _scores.Middle(np.eye(count), np.zeros((count, 0)))
+        if scores.shape[1] > 1 and count and not self.void:
+            self._sandwich(terrain, scores)
+
+    def _add(self, cause: Cause, which: Iterable[int], evidence: str, **more) -> None:
+        self.findings.append(Finding(cause, self._names(which), evidence, **more))
+
+    def _names(self, which: Iterable[int]) -> tuple[Hashable, ...]:
+        return tuple(self.labels.names[i] for i in sorted(which))
+
+    @property
+    def _all(self) -> range:
+        return range(len(self.valid))
+
+    def _wrong_sign(self, first: Expansion) -> bool:
+        """Whether going down leads to an optimum, and going up does not."""
+        if first.axes.convex <= 0:
+            return False
+        f, loss = self.f, self.f.negated()
+        bottom = ascend(loss, loss.start, self._all, NEGLIGIBLE / 50, enough=1e12)
+        fall = bottom.point.above(loss.start)
+        if bottom.last_gain > NEGLIGIBLE:
+            return False
+        enough = 1e3 * (len(f.start.values) + fall + abs(f.start.values.sum()))
+        scales = f.scales.copy()
+        top = ascend(f, f.start, self._all, NEGLIGIBLE / 50, enough=enough)
+        f.scales = scales
+        rise = top.point.above(f.start)
+        if rise < enough and (rise < fall or not (top.last_gain or top.pinned)):
+            return False
+        where = (
+            "is a minimum" if fall < NEGLIGIBLE else f"is {fall:.3g} above a minimum"
+        )
+        self._add(
+            "wrong_sign",
+            self._all,
+            f"theta_hat {where} of the function, which curves upward there and has no "
+            "interior maximum nearby. It behaves like a loss, such as minus the "
+            "log-likelihood.",
+        )
+        self.void = "the function is a loss, not a log-likelihood"
+        return True
+
+    def _failure(self, terrain: Terrain) -> None:
+        expansion = terrain.expansion
+        gain = expansion.centre.above(self.f.start)
+        if terrain.failure == "unreadable":
+            self.void = "the curvature cannot be measured"
+            self._add(
+                "numerical_noise",
+                expansion.axes.active,
+                "Second differences settle on no value at any step. Either the "
+                f"function is noisy (it scatters by about {expansion.noise:.1g}), or "
+                "it has kinks or jumps here, as an absolute value does.",
+                decided=False,
+                details={"noise": expansion.noise},
+            )
+        else:
+            self.void = "no maximum was found"
+            self._add(
+                "no_finite_maximum",
+                self._all,
+                f"An ascent from theta_hat gained {gain:.3g} and was still rising. "
+                "Either the likelihood is unbounded, as when a variance collapses "
+                "onto a few points, or its maximum is far from theta_hat.",
+                direction=_scaled(expansion.centre.theta - self.f.start.theta),
+                decided=False,
+            )
+        if gain > NEGLIGIBLE + 10 * expansion.noise:
+            self._higher_point(expansion, "")
+
+    def _not_converged(self, expansion: Expansion) -> None:
+        shift = np.abs(expansion.centre.theta - self.f.start.theta)[self.valid]
+        largest = np.max(shift / expansion.se[self.valid], initial=0)
+        gain = expansion.centre.above(self.f.start)
+        if any(x.shape == "drift" for x in self.features):
+            short = largest > 0.5  # no optimizer can finish a drift
+        else:
+            short = gain > NEGLIGIBLE + 10 * expansion.noise
+        if short:
+            self.void = "theta_hat is not a maximum"
+            away = f", {largest:.3g} standard errors away" if largest else ""
+            self._higher_point(expansion, away)
+
+    def _higher_point(self, expansion: Expansion, away: str) -> None:
+        better, gain = expansion.centre.theta, expansion.centre.above(self.f.start)
+        self._add(
+            "not_converged",
+            self._all,
+            f"theta_hat is not a maximum: the log-likelihood is higher by {gain:.3g} "
+            f"at ({listing([f'{x:.6g}' for x in better])}){away}.",
+            direction=_scaled(better - self.f.start.theta),
+            details={"better": better.copy(), "gain": gain},
+        )
+
+    def _with_involved(self, feature: Feature, expansion: Expansion) -> Feature:
+        unit = np.where(expansion.se > 0, expansion.se, self.f.scales)
+        involved = {feature.index} - {-1}
+        for a, b, leeway in feature.escapes:
+            involved.update(np.flatnonzero(np.abs(a - b) > leeway * unit).tolist())
+        return replace(feature, involved=frozenset(involved))
+
+    def _describe_features(self, expansion: Expansion) -> Iterator[Finding]:
+        ridges = [x for x in self.features if x.shape == "ridge"]
+        moving = sorted({i for ridge in ridges for i in ridge.involved})
+        named = ridges and estimable_combinations(ridges, moving, self.labels.names)
+        for feature in self.features:
+            cause, evidence = self._evidence(feature, expansion)
+            estimable: tuple[str, ...] = ()
+            if feature.shape == "ridge" and named:
+                estimable = tuple(named[i] for i in named if i in feature.involved)
+            if estimable:
+                evidence += f" Estimable: {'; '.join(estimable)}."
+            mask = [i in feature.involved or not feature.escapes for i in self._all]
+            yield Finding(
+                cause,
+                self._names(feature.involved),
+                evidence,
+                _scaled(feature.direction * mask),
+                estimable,
+                feature.decided,
+            )
+
+    def _evidence(self, feature: Feature, expansion: Expansion) -> tuple[Cause, str]:
+        i = feature.index
+        name, value = self.labels.names[i], feature.origin[i]
+        ends = [side.last.theta[i] for side in feature.sides]
+        widths = [side.width() for side in feature.sides]
+        match feature.shape:
+            case "ridge" if feature.decided:
+                level = [
+                    s.theta[i] for x in feature.sides for s in x.stations if s.level
+                ]
+                return "non_identification", (
+                    f"The profile log-likelihood of {name} is level from "
+                    f"{min(level):.3g} to {max(level):.3g} at least: the data cannot "
+                    "tell these values apart."
+                )
+            case "ridge":
+                return "non_identification", (
+                    f"No curvature can be measured for {name}, and its profile cannot "
+                    "be followed. It is either not identified or hemmed in by the edge "
+                    "of the function's domain."
+                )
+            case "drift":
+                end = ends[int(feature.direction[i] > 0)]
+                doubt = (
+                    " The function cannot be followed further, so the supremum lies "
+                    "either at infinity or on the edge of its domain."
+                )
+                return "no_finite_maximum", (
+                    f"The profile log-likelihood never falls as {name} moves from "
+                    f"{self.f.start.theta[i]:.3g} to {end:.3g}, and does fall the other "
+                    "way. In a model of binary outcomes this is separation."
+                    + ("" if feature.decided else doubt)
+                )
+            case "wall":
+                return "boundary", self._wall_evidence(feature)
+            case "fold":
+                return "boundary", (
+                    "The score of every observation vanishes along this direction: the "
+                    "model folds back on itself here, as a variance written as a "
+                    "square does at zero. This is a boundary in disguise."
+                )
+            case "flat":
+                doubt = " It could not be followed to the end on both sides."
+                return "flat_but_identified", (
+                    f"The curvature for {name} is nil, or far too small to describe "
+                    f"the profile, which still falls by 1.92 near "
+                    f"{value - widths[0]:.3g} and {value + widths[1]:.3g}."
+                    + ("" if feature.decided else doubt)
+                )
+        low = max(value - widths[0], self.f.low[i])
+        high = min(value + widths[1], self.f.high[i])
+        half = Z95 * expansion.se[i]
+        quadratic = f"({value - half:.3g}, {value + half:.3g})" if half else "none"
+        return "weak_identification", (
+            f"The 95% profile interval of {name} is about ({low:.3g}, {high:.3g}), "
+            f"where the curvature gives {quadratic}."
+        )
+
+    def _wall_evidence(self, feature: Feature) -> str:
+        i, upward = feature.index, feature.direction[feature.index] > 0
+        name, value = self.labels.names[i], feature.origin[i]
+        bound = self.f.high[i] if upward else self.f.low[i]
+        if self.f.low[i] == self.f.high[i]:
+            return f"The bounds fix {name} at {bound:.6g}."
+        if feature.sides or abs(bound - value) <= abs(feature.direction[i]):
+            wall = f"its {'upper' if upward else 'lower'} bound, {bound:.6g}"
+        else:
+            wall = (
+                f"the edge of the function's domain: it is not finite just "
+                f"{'above' if upward else 'below'} {value:.6g}"
+            )
+        return f"The log-likelihood is highest with {name} at or next to {wall}."
+
+    def _noise(self, expansion: Expansion) -> None:
+        errors = expansion.relative_errors()
+        worst = np.max(errors[self.valid], initial=0)
+        active = expansion.axes.active
+        # Noise that the spacing of floats near theta explains is a matter of units.
+        grain = self.f.grain(expansion.centre.theta * (expansion.se > 0))
+        expected = max(1e-7, 30 * grain, 30 * expansion.centre.rounding)
+        noisy = expansion.noise > expected and not expansion.traced
+        if not (noisy or (worst > 1e-4 and not self.void)):
+            return
+        evidence = (
+            f"The log-likelihood scatters by about {expansion.noise:.1g} around a "
+            "smooth curve. "
+            if noisy
+            else "Second differences settle slowly, as they do near a kink. "
+        )
+        if self.f.stateful:
+            evidence += "Two calls at the same point give different values. "
+        self._add(
+            "numerical_noise",
+            active,
+            evidence + f"The standard errors may be off by {100 * worst:.1g}%.",
+            decided=noisy,
+            details={"noise": expansion.noise},
+        )
+        # An error that noise does not explain is a sign that no curvature exists.
+        self.valid &= errors < np.clip(100 * expansion.noise, 1e-3, 0.1)
+
+    def _sandwich(self, terrain: Terrain, scores: Floats) -> None:
+        expansion = terrain.expansion
+        accuracy = 10 * expansion.derivatives.resolution
+        grouped = _scores.by_group(scores, self.groups)
+        outer = _scores.meat(scores, accuracy)
+        meat = outer if self.groups is None else _scores.meat(grouped, accuracy)
+        self.middles |= {"opg": _scores.inverse(outer), "sandwich": meat}
+
+        count, units = grouped.shape
+        rank = count - meat.blind.shape[1]
+        noun = "observations" if self.groups is None else "clusters"
+        missed = self.valid & meat.misses(expansion.root)
+        few = self.groups is not None and units <= _FEW_CLUSTERS
+        details = {"rank": rank, "units": units}
+        if missed.any():
+            self._add(
+                "degenerate_sandwich",
+                np.flatnonzero(missed),
+                f"The scores of the {units} {noun} span only {rank} of {count} "
+                "directions. The sandwich would give the rest a variance of zero.",
+                details=details,
+            )
+        elif few and self.valid.any():
+            self._add(
+                "degenerate_sandwich",
+                np.flatnonzero(self.valid),
+                f"The sandwich rests on {units} clusters. With so few it is biased "
+                "downward and very variable, and normal quantiles do not apply.",
+                details=details,
+            )
+        if self.groups is None or few or missed.any():
+            self._misspecification(terrain, scores, None, outer)
+        else:
+            self._misspecification(terrain, grouped, self.groups, meat)
+
+    def _misspecification(
+        self,
+        terrain: Terrain,
+        scores: Floats,
+        groups: NDArray[np.intp] | None,
+        meat: _scores.Middle,
+    ) -> None:
+        expansion = terrain.expansion
+        # The equality is a large-sample one, and weak parameters are far from that.
+        weak = {x.index for x in self.features if x.shape == "weak"}
+        tested = np.flatnonzero(self.valid & ~meat.misses(expansion.root))
+        ratios = {}
+        for i in sorted(set(tested.tolist()) & set(terrain.curvatures) - weak):
+            along = expansion.root[i] @ scores / expansion.se[i]
+            curvatures = _scores.by_group(terrain.curvatures[i][None], groups)[0]
+            if _scores.discrepancy(along, curvatures, len(scores)) is not None:
+                ratios[i] = float(np.linalg.norm(along))
+        if ratios:
+            shown = [f"{r:.3g} for {self.labels.names[i]}" for i, r in ratios.items()]
+            self._add(
+                "misspecification",
+                ratios,
+                "The ratio of the sandwich standard error to the observed one is "
+                f"{listing(shown)}. If the model were right it would be 1, and chance "
+                "does not explain the gap.",
+                details={
+                    "ratios": {self.labels.names[i]: r for i, r in ratios.items()}
+                },
+            )
+
+
+def _merged(features: Sequence[Feature]) -> list[Feature]:
+    """Let a drift absorb whatever shares a parameter with it, and a ridge its folds."""
+    merged: list[Feature] = []
+    for feature in sorted(features, key=lambda x: x.shape != "drift"):
+        for position, host in enumerate(merged):
+            shares = host.involved & feature.involved and feature.shape != "wall"
+            if (host.shape == "drift" and shares) or (
+                host.shape == "ridge" and feature.shape == "fold"
+            ):
+                merged[position] = replace(
+                    host,
+                    involved=host.involved | feature.involved,
+                    escapes=host.escapes + feature.escapes,
+                )
+                break
+        else:
+            merged.append(feature)
+    return merged
+
+
+def _scaled(direction: Floats) -> Floats | None:
+    largest = np.abs(direction).max()
+    return direction / largest + 0.0 if largest > 0 else None

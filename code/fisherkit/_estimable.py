@@ -1,0 +1,67 @@
+"""Name the combinations of parameters that stay constant along ridges."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from ._arguments import Floats
+from ._terrain import Feature
+
+
+def estimable_combinations(
+    ridges: Sequence[Feature], moving: Sequence[int], names: Sequence[Hashable]
+) -> dict[int, str]:
+    """One combination for each moving parameter that no ridge holds fixed.
+
+    A sum or a product of powers is exact if it is constant at the points that were
+    visited. Otherwise the sum holds to first order, and is marked so.
+    """
+    pivots = [ridge.index for ridge in ridges]
+    origin = ridges[0].origin
+    combinations = {}
+    for i in sorted(set(moving) - set(pivots)):
+        weights = np.zeros(len(origin))
+        weights[i] = 1
+        linked = [r for r in ridges if _moves(r, i)]
+        for ridge in linked:
+            weights[ridge.index] = -ridge.direction[i] / ridge.direction[ridge.index]
+        used = np.flatnonzero(weights)
+        pairs = np.array([(a, b) for r in linked for a, b, _ in r.escapes])[..., used]
+        terms = [str(names[j]) for j in used]
+        weights = weights[used] / weights[used[0]]
+        with np.errstate(all="ignore"):
+            powers = weights * origin[used] / origin[used[0]]
+            logs = np.log(np.abs(pairs[:, 1] / pairs[:, 0]))
+        if _cancels(weights * (pairs[:, 1] - pairs[:, 0])):
+            combinations[i] = _sum(weights, terms)
+        elif _cancels(powers * logs):
+            combinations[i] = _product(powers, terms)
+        else:
+            combinations[i] = f"{_sum(weights, terms)} (to first order)"
+    return combinations
+
+
+def _moves(ridge: Feature, i: int) -> bool:
+    return i in ridge.involved
+
+
+def _cancels(terms: Floats) -> bool:
+    sizes = np.abs(terms).sum(axis=1)
+    finite = np.isfinite(sizes).all()
+    return bool(finite and (np.abs(terms.sum(axis=1)) <= 1e-4 * sizes).all())
+
+
+def _sum(weights: Floats, terms: Sequence[str]) -> str:
+    parts = [terms[0]]
+    for weight, term in zip(weights[1:], terms[1:], strict=True):
+        size = f"{abs(weight):.4g}"
+        parts += ["+" if weight > 0 else "-", term if size == "1" else f"{size}*{term}"]
+    return " ".join(parts)
+
+
+def _product(powers: Floats, terms: Sequence[str]) -> str:
+    parts = [terms[0]]
+    for power, term in zip(powers[1:], terms[1:], strict=True):
+        size = f"{abs(power):.3g}"
+        parts += ["*" if power > 0 else "/", term if size == "1" else f"{term}**{size}"]
+    return " ".join(parts)

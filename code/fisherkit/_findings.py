@@ -1,0 +1,123 @@
+"""A finding: its cause, its evidence, its remedy and where the book explains it."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from textwrap import fill
+from typing import Any, Literal
+
+from ._arguments import Floats
+
+Cause = Literal[
+    "wrong_sign",
+    "not_converged",
+    "non_identification",
+    "flat_but_identified",
+    "weak_identification",
+    "boundary",
+    "no_finite_maximum",
+    "numerical_noise",
+    "misspecification",
+    "degenerate_sandwich",
+    "delta_nonlinearity",
+]
+
+REMEDIES: dict[Cause, str] = {
+    "wrong_sign": "Pass the log-likelihood itself: negate the loss, and undo any "
+    "averaging or doubling, which would rescale every standard error.",
+    "not_converged": "Run the optimizer again from `finding.details['better']`, with "
+    "tighter tolerances or rescaled parameters.",
+    "non_identification": "Fix or drop one of these parameters for each such finding, "
+    "or report only estimable combinations, through `report.delta`.",
+    "flat_but_identified": "Report `report.profile(...).interval`, or reparametrize "
+    "so that the model moves at first order.",
+    "weak_identification": "Report `report.profile(...).interval` and not the estimate "
+    "plus or minus two standard errors. Only more informative data will narrow it.",
+    "boundary": "If the limit is arbitrary, widen it and fit again. If it is real, "
+    "report a one-sided profile interval. The other standard errors take this "
+    "parameter as known.",
+    "no_finite_maximum": "Report the one-sided profile interval, fit the limiting "
+    "model, or add a penalty or a prior. The estimate is only where the optimizer "
+    "stopped.",
+    "numerical_noise": "Compute in double precision without rounding, tighten inner "
+    "tolerances, start inner solvers afresh, and fix the seed of any simulation.",
+    "misspecification": "Use the sandwich standard errors, or improve the model. "
+    "Likelihood-ratio tests and profile intervals are off as well.",
+    "degenerate_sandwich": "Make no joint Wald test from this sandwich. Use more "
+    "clusters or fewer parameters, or model the dependence.",
+    "delta_nonlinearity": "Transform the ends of an interval for the parameter, or "
+    "make this quantity a parameter and profile it.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One reason to doubt, or to withhold, some standard errors.
+
+    Attributes
+    ----------
+    cause : str
+        One of `"wrong_sign"`, `"not_converged"`, `"non_identification"`,
+        `"flat_but_identified"`, `"weak_identification"`, `"boundary"`,
+        `"no_finite_maximum"`, `"numerical_noise"`, `"misspecification"`,
+        `"degenerate_sandwich"` and `"delta_nonlinearity"`.
+    parameters : tuple
+        The names of the parameters concerned.
+    evidence : str
+        What was observed, in plain words.
+    direction : ndarray or None
+        The direction concerned, if there is one, scaled to a largest entry of ±1.
+    estimable : tuple of str
+        For a ridge, combinations of `parameters` that are constant along it.
+    decided : bool
+        False if the evidence also fits another cause. `evidence` then says which.
+    details : mapping
+        The numbers behind the evidence, by name.
+    remedy : str
+        What to do next.
+    section : str
+        The label of the section of the book that explains the cause.
+    """
+
+    cause: Cause
+    parameters: tuple[Hashable, ...]
+    evidence: str
+    direction: Floats | None = None
+    estimable: tuple[str, ...] = ()
+    decided: bool = True
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def remedy(self) -> str:
+        return REMEDIES[self.cause]
+
+    @property
+    def section(self) -> str:
+        return "sec-finding-" + self.cause.replace("_", "-")
+
+    @property
+    def heading(self) -> str:
+        doubt = "" if self.decided else " (undecided)"
+        return f"{self.cause}{doubt}: {listing(self.parameters)}"
+
+    def __str__(self) -> str:
+        advice = f"Remedy: {self.remedy} See {self.section}."
+        paragraphs = [
+            fill(
+                text,
+                76,
+                initial_indent="  ",
+                subsequent_indent="  ",
+                break_on_hyphens=False,
+            )
+            for text in (self.evidence, advice)
+        ]
+        return "\n".join([self.heading, *paragraphs])
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.heading}>"
+
+
+def listing(names: Sequence[object], most: int = 8) -> str:
+    """Names separated by commas, cut short if there are many."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more

@@ -1,0 +1,110 @@
+"""What the scores of the observations add: the sandwich, and checks of the model.
+
+Everything is in the coordinates in which the observed information is the identity.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import Floats
+from ._expansion import Expansion
+from ._objective import Objective
+
+_SIGNIFICANT = 3.6  # in standard deviations, for one parameter
+_MATERIAL = 1.15  # a ratio of standard errors nearer to 1 is not worth a finding
+
+
+@dataclass(frozen=True)
+class Middle:
+    """A covariance in whitened coordinates, and the directions that it cannot see."""
+
+    matrix: Floats
+    blind: Floats  # orthonormal columns
+
+    def misses(self, rows: Floats) -> NDArray[np.bool_]:
+        """Which linear functions owe 1% of their variance to a blind direction."""
+        return ((rows @ self.blind) ** 2).sum(axis=1) > 0.01 * (rows**2).sum(axis=1)
+
+
+def by_group(values: Floats, groups: NDArray[np.intp] | None) -> Floats:
+    """Sum each row within clusters."""
+    if groups is None:
+        return values
+    sums = [np.bincount(groups, weights=row) for row in values]
+    return np.reshape(sums, (len(values), groups.max() + 1))
+
+
+def meat(scores: Floats, accuracy: float) -> Middle:
+    """The sum of the outer products of the columns."""
+    matrix = scores @ scores.T
+    # At the exact maximum the scores sum to zero, which costs a rank.
+    total = scores.sum(axis=1)
+    values, vectors = np.linalg.eigh(matrix - np.outer(total, total) / scores.shape[1])
+    # What is left of a vanishing score is of the order of the distance to the maximum.
+    floor = max(1e-12 * values.max(initial=0), 4 * total @ total, accuracy**2, 1e-20)
+    return Middle(
+        matrix, vectors[:, values <= min(floor, 1e-3 * values.max(initial=1))]
+    )
+
+
+def inverse(outer: Middle) -> Middle:
+    """The inverse on the directions that are seen. The others stay blind."""
+    cover = outer.blind @ outer.blind.T
+    seen = np.eye(len(cover)) - cover
+    matrix = seen @ np.linalg.solve(seen @ outer.matrix @ seen + cover, seen)
+    return Middle((matrix + matrix.T) / 2, outer.blind)
+
+
+def folds(f: Objective, expansion: Expansion, scores: Floats) -> list[Floats]:
+    """Directions along which the model is stationary, as σ² is at σ = 0.
+
+    There every score vanishes, yet the total is curved. A residual of zero does the
+    same, but leaves each observation at its own maximum; a fold leaves some at a
+    minimum.
+    """
+    count, observations = scores.shape
+    if observations <= count:
+        return []
+    values, vectors = np.linalg.eigh(scores @ scores.T)
+    centre, found = expansion.centre, []
+    for direction in (expansion.root @ vectors[:, values < 1e-3]).T:
+        up, down = (f.at(centre.theta + t * direction) for t in (0.1, -0.1))
+        if up and down:
+            second = (up.values + down.values - 2 * centre.values) / 0.1**2
+            if second[second > 0].sum() > 0.05 + 1e3 * expansion.noise:
+                found.append(direction)
+    return found
+
+
+def discrepancy(scores: Floats, curvatures: Floats, parameters: int) -> float | None:
+    """The z-statistic of a failure of the information equality, if it is clear.
+
+    Both arguments are along one parameter's profile, a standard error long, so under
+    the model the squared scores sum to about 1. The statistic is the logarithm of that
+    sum over its standard deviation. Squared scores are skewed, and a sample that
+    happens to lack large ones also understates their spread, so the estimate of the
+    deviation is kept within what the effective sample size makes plausible.
+    """
+    squares = scores**2
+    ratio, weights = squares.sum(), np.abs(curvatures)
+    if not (ratio > 0 and curvatures.sum() > 0):
+        return None
+    if abs(np.log(ratio)) < 2 * np.log(_MATERIAL):
+        return None
+    informative = np.sqrt(weights).sum() ** 2 / weights.sum()
+    spread = float(np.linalg.norm(squares / ratio - curvatures / curvatures.sum()))
+    if ratio > 1:
+        size = min(informative, np.abs(scores).sum() ** 2 / ratio)
+        deviation = np.clip(spread, np.sqrt(1 / size), np.sqrt(8 / size))
+        z = np.log(ratio) / deviation
+    else:
+        # Fitting shrinks residuals, and a small sum of squares has a long left tail:
+        # the cube root (Wilson and Hilferty) is near normal where the logarithm is not.
+        ratio /= max(1 - parameters / len(scores), 0.1)
+        deviation = max(spread, np.sqrt(6 / informative))
+        z = min(3 * (np.cbrt(ratio) - 1) / deviation + deviation / 3, 0)
+        if informative >= 8 and ratio < 1e-3:
+            z = np.log(ratio) / deviation
+    return float(z) if abs(z) > _SIGNIFICANT + np.log10(parameters) / 2 else None
