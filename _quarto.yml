@@ -55,7 +55,7 @@ lang: en-GB
 bibliography: chapters/references.bib
 citeproc: true
 link-citations: true
-number-depth: 2
+number-depth: 3
 
 engines:
   - path: theme/engine.js

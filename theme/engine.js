@@ -1,5 +1,5 @@
 // Quarto hands {python} cells to Jupyter unless another engine claims them. This one
-// passes them through untouched: `bookbuild prepare` has already run them.
+// only marks them for filters/cells.lua: `bookbuild prepare` has already run them.
 let quarto;
 
 export default {
@@ -27,7 +27,7 @@ export default {
       quarto.markdownRegex.partition(await Deno.readTextFile(file)),
     execute: async ({ target }) => ({
       engine: "prepared",
-      markdown: target.markdown.value,
+      markdown: target.markdown.value.replace(/^```\{python\}/gm, "```{.prepared-cell}"),
       supporting: [],
       filters: [],
     }),

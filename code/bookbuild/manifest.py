@@ -37,7 +37,7 @@ def write_manifest(project: Project, run: Evidence | None) -> None:
     manifest = {
         "preview": run is None,
         "edition": f"Edition {project.version}" if run else "Unverified preview",
-        "macros": project.read("theme/_macros.qmd"),
+        "macros": dict(project.book.macros),
         "bibliography": dict.fromkeys(sources, True),
         "labels": {
             label: {k: v for k, v in asdict(target).items() if v is not None}

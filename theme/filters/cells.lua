@@ -21,7 +21,7 @@ end
 return {
   traverse = "topdown",
   CodeBlock = function(block)
-    if not block.classes:includes("{python}") then
+    if not block.classes:includes("prepared-cell") then
       return nil
     end
     local cell = remaining:remove(1)

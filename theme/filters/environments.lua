@@ -112,6 +112,11 @@ local function tabulate(tbl)
   end
   local entry = book.manifest.labels[label]
   tbl.caption = { long = {} }
+  -- Equal widths mean that the writer chose none, so let the content decide.
+  local specs = pandoc.List(tbl.colspecs)
+  if not specs:find_if(function(spec) return spec[2] ~= specs[1][2] end) then
+    tbl.colspecs = specs:map(function(spec) return { spec[1] } end)
+  end
   local blocks = pandoc.Blocks({ tbl })
   if entry then
     local head = out.span("head", entry.name .. " " .. entry.number .. ".")

@@ -36,19 +36,13 @@ local function lift(paragraph)
   end
 end
 
-local expansions = {}
-
 local function expand_macros(tex)
-  if not expansions[tex] then
-    local source = book.manifest.macros .. "\n\\[{}" .. tex .. "\\]"
-    expansions[tex] = pandoc.read(source, "latex").blocks[1].content[1].text:sub(3)
-  end
-  return expansions[tex]
+  local expanded = tex:gsub("\\\\?%a*", book.manifest.macros)
+  return expanded == tex and tex or expand_macros(expanded)
 end
 
 local function convert(tex)
-  local parsed, expanded = pcall(expand_macros, tex)
-  return parsed and book.out.convert(expanded)
+  return book.out.convert(expand_macros(tex))
     or book.fail("TeX did not convert: " .. tex, (tex:gsub("^{}", "")))
 end
 

@@ -86,6 +86,7 @@ function typst.check(cell, claim, code)
   elseif not claim and last_check.claim and cell.page == last_check.page then
     checks:insert(raw('#checks-for(none, "In the text")[]'))
   end
+  code.text = code.text:gsub("\n\n\n", "\n\n")
   checks:insert(code)
   last_check = cell
   return {}

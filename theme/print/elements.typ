@@ -1,5 +1,6 @@
 // The look of everything within a page. theme/filters/print.lua calls these.
 
+#let text-width = 5.4in
 #let ink = rgb("#16191d")
 #let muted = rgb("#5d666f")
 #let accent = rgb("#1f5287")
@@ -16,7 +17,7 @@
   link(place, numbering(place.page-numbering(), ..counter(page).at(place)))
 }
 #let back-to(id) = text(fill: muted)[ (p.~#page-of(id)).]
-#let code-page(id) = context if query(label(id)).len() > 0 [ · #box[code on p.~#page-of(id)]]
+#let code-page(id) = context if query(label(id)).len() > 0 [ · #box[code:~p.~#page-of(id)]]
 
 // Phrases
 
@@ -76,22 +77,25 @@
 #let exercise = passage.with(below: 0.75em)
 #let lead(body) = block(sticky: true, body)
 
-#let small-print(body, size: 0.82em, ..options) = block(width: 100%, ..options, {
-  set text(size: size, fill: muted)
-  set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
-  body
-})
-#let evidence(body) = {
-  v(0.65em, weak: true)
+// A note on what precedes it. It takes no room of its own and so never starts a page:
+// at worst it hangs a line or two into the bottom margin.
+#let afternote(gap, body, after: 1.25em) = context {
+  let note = block(width: text-width, {
+    set text(size: 0.78em, fill: muted)
+    set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
+    body
+  })
+  v(0pt, weak: true)
+  block(width: 100%, height: 0pt, place(right, dy: gap, note))
+  v((gap + after).to-absolute() + measure(note).height, weak: true)
+}
+#let evidence(body) = afternote(0.75em, {
   show raw: box
-  small-print(below: 1.25em, breakable: false, body)
-}
-#let argued(body) = {
-  v(0.5em, weak: true)
-  small-print(below: 0.85em, align(right, emph(body)))
-}
+  align(left, body)
+})
+#let argued(body) = block(above: 0.5em, width: 100%, align(right, text(size: 0.82em, fill: muted, emph(body))))
 #let hint(body) = block(above: 0.75em, below: 0.75em, text(size: 0.92em, body))
-#let solution-link(id) = small-print(above: 0.6em, align(right)[
+#let solution-link(id) = afternote(0.6em, after: 0.9em, align(right)[
   #link(label(id))[Solution on p.]~#page-of(id)
 ])
 

@@ -1,5 +1,5 @@
 // The pages of the PDF: front matter, parts, chapter openings and running heads.
-#import "elements.typ": accent, hairline, ink, muted
+#import "elements.typ": accent, ink, muted, text-width
 
 #let spaced-caps(body) = text(tracking: 0.06em, smallcaps(all: true, body))
 #let number-of(it) = numbering(it.numbering, ..counter(heading).at(it.location()))
@@ -61,19 +61,23 @@
 #let section(it, size) = block(above: 1.9em, below: 0.95em, sticky: true, {
   set text(size: size, weight: "semibold", hyphenate: false)
   set par(justify: false)
-  if it.numbering != none and it.level == 2 { text(fill: accent, number-of(it)) + h(0.7em) }
+  if it.numbering != none { text(fill: accent, number-of(it)) + h(0.7em) }
   it.body
 })
 
 #let contents-entry(it) = {
-  if it.level > 1 { return if it.element.numbering != none { it } }
+  if it.level > 1 {
+    return if it.element.numbering != none {
+      block(spacing: 0.55em, text(size: 0.94em, it))
+    }
+  }
   if is-part(it.element) or it.element.body == [Appendices] {
     let title = text(fill: accent, size: 1.1em, spaced-caps(it.body()))
     return block(above: 2em, sticky: true, link(it.element.location(), title))
   }
   set text(weight: "semibold")
   let line = it.indented(it.prefix(), it.body() + h(1fr) + it.page())
-  block(above: 1.15em, link(it.element.location(), line))
+  block(above: 1.15em, below: 0.6em, sticky: it.element.numbering != none, link(it.element.location(), line))
 }
 
 #let front-matter(title, subtitle, author, edition) = {
@@ -105,7 +109,7 @@
   set page(
     width: 7in,
     height: 10in,
-    margin: (x: 0.8in, top: 0.95in, bottom: 0.85in),
+    margin: (x: (7in - text-width) / 2, top: 0.95in, bottom: 0.85in),
     header: running-head,
     footer: opening-folio,
     numbering: "1",
@@ -118,6 +122,7 @@
   set terms(hanging-indent: 1.5em, spacing: 0.75em)
   set place(clearance: 1.8em)
   set heading(numbering: "1.1")
+  set math.mat(column-gap: 0.9em, row-gap: 0.3em)
   set raw(theme: "code.tmTheme")
   set outline.entry(fill: repeat(text(fill: muted)[.], gap: 0.45em))
 

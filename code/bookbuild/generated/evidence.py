@@ -1,5 +1,8 @@
 """The evidence of the run: a line beside each result, and the appendix's tables."""
 
+import math
+from collections import Counter
+
 from bookbuild.generated.markdown import count, layout, series, table
 from bookbuild.project import Project
 from qmdcheck.evidence import (
@@ -71,8 +74,8 @@ def totals(_: Project, run: Evidence) -> str:
         + f"\n\nOf the slips that change the meaning, {percentage(slips)} are caught; "
         "harmless slips and those caught only by a shape count on neither side. "
         "The chance that the simulations raise any false alarm is at most "
-        f"{run.false_alarm_rate:.2g}."
-    ).replace("e-0", "e-")
+        f"{math.ceil(1e6 * run.false_alarm_rate)} in a million."
+    )
 
 
 def results(project: Project, run: Evidence) -> str:
@@ -120,7 +123,12 @@ def argued(project: Project) -> str:
         for label, formula in project.book.formulas.items()
         if formula.argued and formula.display
     ]
-    return "\n".join(items) or "There are none."
+    if not items:
+        return "There are none: a check evaluates every display."
+    opening = (
+        "No check evaluates these displays, so every slip in them counts as missed."
+    )
+    return "\n".join([opening, "", *items])
 
 
 def assumed(project: Project) -> str:
@@ -129,17 +137,18 @@ def assumed(project: Project) -> str:
         for label, result in project.book.results.items()
         if "assumed" in result.classes
     ]
-    return f"These are {series(names)}." if names else "There are none."
+    return f"The book uses without proof {series(names) or 'nothing'}."
 
 
 def survivors(project: Project, run: Evidence) -> str:
     """Argued formulas, whose every slip is missed, have a list of their own."""
-    slips: dict[str, list[str]] = {}
-    for verdict in run.survivors():
-        if not project.book.formulas[verdict.label].argued:
-            slips.setdefault(verdict.label, []).append(f"`{verdict.slip}`")
+    missed = Counter(verdict.label for verdict in run.survivors())
     items = [
-        f"- `{label}`{_within(project, label)}: {'; '.join(found)}."
-        for label, found in slips.items()
+        f"- {count(number, 'slip')} in `{label}`{_within(project, label)}."
+        for label, number in missed.items()
+        if not project.book.formulas[label].argued
     ]
-    return layout("compact", "\n".join(items)) if items else "There are none."
+    if not items:
+        return "No slip survives in a formula that is evaluated."
+    opening = "No check catches these slips. The command `make typos` spells each out."
+    return f"{opening}\n\n" + layout("compact", "\n".join(items))

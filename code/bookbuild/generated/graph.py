@@ -73,7 +73,7 @@ def _draw(project: Project, run: Evidence, uses: dict[str, set[str]]) -> Any:
         ax.plot(0, row[label], linestyle="", ms=4, label=key, **MARKERS[status])
         style = {"size": 8, "va": "center", "color": INK if label in uses else MUTED}
         ax.text(0.04, row[label], f"{target.name} {target.number}", **style)
-        ax.text(0.46, row[label], result.title.replace("--", "–"), **style)
+        ax.text(0.5, row[label], result.title.replace("--", "–"), **style)
     for label, used in uses.items():
         for other in sorted(used):
             rows = abs(row[label] - row[other])

@@ -8,6 +8,7 @@ from itertools import groupby
 from bookbuild import outline
 from bookbuild.generated.markdown import layout
 from bookbuild.project import Project
+from qmdcheck.source.model import THEOREM_KINDS
 
 ARTICLE = re.compile(r"^(?:the|an?) ", re.IGNORECASE)
 
@@ -33,7 +34,7 @@ def entries(project: Project) -> str:
         locators[_key(term.text)].append(_locator(place, term.id, term.page))
     for label, target in outline.targets(project).items():
         result = project.book.results.get(label)
-        if result and result.title and result.kind != "exr":
+        if result and result.title and result.kind in THEOREM_KINDS:
             name = f"{target.name}&nbsp;{target.number}"
             wording.setdefault(_key(result.title), result.title)
             locators[_key(result.title)].append(_locator(name, label, target.page))

@@ -90,9 +90,10 @@ def _item(item: DocstringMeta) -> str:
         return "\n".join(filter(None, [item.snippet, description]))
     if isinstance(item, DocstringParam):
         optional = ", optional" if item.is_optional else ""
-        term = f"`{item.arg_name}` {item.type_name or ''}{optional}"
+        term = f"**`{item.arg_name}`** (*{item.type_name}{optional}*)"
+        term = term if item.type_name else f"**`{item.arg_name}`**"
     elif isinstance(item, DocstringReturns | DocstringRaises):
-        term = f"`{item.type_name}`"
+        term = f"*{item.type_name}*"
     else:
         return description
-    return layout("item", f"{term}: {description}")
+    return layout("item", ": ".join(filter(None, [term, description])))

@@ -38,7 +38,6 @@ def test_the_index_ignores_case_accents_and_articles(tiny):
         "Étale",
         "exact",
         "perfect square",
-        "Roots do not add",
         "The square of a sum",
         "Twice a side",
     ]
