@@ -59,6 +59,8 @@ def quadrature(body: Callable[[Value], Value], limits: list[Value]) -> Value:
         raise ShapeFault("quadrature needs limits that are plain numbers")
     ends = [float(_entry(end, "a limit")) for end in limits] or [-np.inf, np.inf]
     found = tanhsinh(integrand, *ends, rtol=1e-14, minlevel=6, maxlevel=8)
-    if not np.isfinite(found.integral):
+    # Across a pole the estimate is finite, but no larger than its own error.
+    unsettled = found.error > 0.01 * (1 + abs(found.integral))
+    if unsettled or not np.isfinite(found.integral):
         raise ValueFault("the integral does not converge")
     return numeric(lift(float(found.integral)))
