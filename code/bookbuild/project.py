@@ -29,7 +29,6 @@ class Page:
     path: str
     number: str
     title: str
-    label: str
     chapter: Chapter
     # Its lines and those of its includes, in reading order, without code or comments.
     prose: list[Block]
@@ -95,5 +94,4 @@ class Project:
             raise BuildError(f"{path}:1: a chapter opens with `# Its title`")
         attributes = heading["attributes"] or ""
         number = "" if ".unnumbered" in attributes else next(numbers)
-        label = "".join(re.findall(r"#([\w-]+)", attributes))
-        return Page(path, number, heading["title"], label, chapter, prose)
+        return Page(path, number, heading["title"], chapter, prose)

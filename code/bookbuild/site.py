@@ -36,7 +36,7 @@ def _add_assets(project: Project, site: Path) -> None:
     fonts = (web / "fonts.css").read_text(encoding="utf-8")
     copies = {
         "figures": [*(project.build / "figures").iterdir()],
-        "assets": [web / "fonts.css", web / "math.js"],
+        "assets": [web / "fonts.css", web / "book.js"],
         "assets/mathjax": [MATHJAX / "tex-chtml-full.js"],
         "assets/serif": _used(serif, fonts),
         "assets/sans": _used(SANS / "source-sans-pro", fonts),

@@ -142,7 +142,7 @@ end
 function web.finish(blocks)
   local head = [[
 <link rel="stylesheet" href="SITE/assets/fonts.css">
-<script src="SITE/assets/math.js"></script>
+<script src="SITE/assets/book.js"></script>
 <script defer src="SITE/assets/mathjax/tex-chtml-full.js"></script>]]
   quarto.doc.include_text("in-header", (head:gsub("SITE", site)))
   return blocks

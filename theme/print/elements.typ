@@ -86,8 +86,8 @@
     body
   })
   v(0pt, weak: true)
-  block(width: 100%, height: 0pt, place(right, dy: gap, note))
-  v((gap + after).to-absolute() + measure(note).height, weak: true)
+  block(height: 0pt, breakable: false, below: 0pt, move(dy: gap, block(height: 1in, note)))
+  block(height: gap + measure(note).height, breakable: false, above: 0pt, below: after)
 }
 #let evidence(body) = afternote(0.75em, {
   show raw: box
@@ -231,12 +231,12 @@
 })
 
 #let summary(body) = {
-  set text(size: 0.86em)
+  set text(size: 0.92em)
   set par(justify: false, first-line-indent: 0pt, leading: 0.4em)
-  body
+  block(above: 1.1em, stroke: (top: hairline), body)
 }
-#let summary-row(name, formula, number) = block(spacing: 0pt, stroke: (bottom: hairline), inset: (y: 3.6pt), grid(
-  columns: (31%, 1fr, 2.9em),
+#let summary-row(name, formula, number) = block(spacing: 0pt, stroke: (bottom: hairline), inset: (y: 4.2pt), grid(
+  columns: (30%, 1fr, 3em),
   column-gutter: 0.6em,
   align: (horizon, horizon, right + horizon),
   name,

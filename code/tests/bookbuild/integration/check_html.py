@@ -11,12 +11,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from bookbuild.project import Project
 from bookbuild.site import dead_links
 
 ROOT = Path(__file__).parents[4]
 SITE = Path(os.environ.get("BOOK_SITE", ROOT / "_book"))
-PAGES = [page.path.replace(".qmd", ".html") for page in Project(ROOT).pages]
+PAGES = ["index.html", *sorted(f"chapters/{p.name}" for p in SITE.glob("chapters/*"))]
 CHAPTER = "chapters/02-cramer-rao.html"
 UNFOLD = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 TWO_FRAMES = "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"

@@ -32,6 +32,13 @@ window.MathJax = {
   },
 };
 
+// Code can scroll sideways, so the keyboard must be able to reach it.
+addEventListener("DOMContentLoaded", () => {
+  for (const code of document.querySelectorAll("div.sourceCode, .book-output pre")) {
+    code.tabIndex = 0;
+  }
+});
+
 // Quarto calls this on the preview of a cross-reference.
 window.Quarto = {
   typesetMath(element) {
