@@ -110,13 +110,15 @@ class Observations:
 
     def has_matrices(self, slip: Slip, instance: Instance) -> bool:
         """Whether the terms at fault are more than scalars in this instance."""
-        return any(
-            isinstance(value := scope.known.get(node.key), Value)
-            and not value.is_scalar
-            for scope in _family(instance.scope)
-            for term in slip.operands or slip.path[-1:]
-            for node in term.walk()
-        )
+
+        def is_matrix(node: Node) -> bool:
+            values = (scope.known.get(node.key) for scope in _family(instance.scope))
+            return any(isinstance(v, Value) and not v.is_scalar for v in values)
+
+        if slip.kind in ("factors swapped", *TRANSPOSING):
+            return all(map(is_matrix, slip.operands))
+        terms = slip.operands or slip.path[-1:]
+        return any(is_matrix(node) for term in terms for node in term.walk())
 
     def _symmetric_by_nature(self, term: Node) -> bool:
         """Symmetric, and not merely because the check drew symmetric inputs."""

@@ -223,6 +223,10 @@ class Scope:
 
     def _chain(self, node: Node) -> Value:
         """A relation inside brackets is an event: true or false at each point."""
+        if self.jitter:
+            # A disturbance that flipped an event would pass for bad conditioning.
+            steady = Scope(self.bindings, self.defined, self.symbolic, self.variables)
+            return steady.number(node)
         holds, pointwise = np.array([True]), False
         for left, relation, right in node.links():
             sides = [scalar(self.number(side), "an event") for side in (left, right)]

@@ -87,10 +87,11 @@ class Instance:
     def verify(self, statements: Statements) -> None:
         """Raise a `Fault` unless the statements hold, or fail, as expected."""
         with np.errstate(all="ignore"):
-            broken = next(self._breaks(statements), None)
-        if self.expected and broken:
-            raise broken
-        if not self.expected and not broken:
+            breaks = self._breaks(statements)
+            if self.expected and (broken := next(breaks, None)):
+                raise broken
+            is_false = bool(list(breaks))
+        if not self.expected and not is_false:
             raise BrokenLink("it holds here, so this is no counterexample")
 
     def _equality_cases(self, statements: Statements) -> list[Node]:

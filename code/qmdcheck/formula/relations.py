@@ -107,9 +107,17 @@ class Link:
             jitter = (run, relative / JITTER_MARGIN)
             (c, d), _ = self._entries(self.sides(self.scope.child(jitter, {}, jitter)))
             moved = abs((c - d) - (a - b)).max(axis=(1, 2))
-            allowance = np.fmax(allowance, JITTER_MARGIN * moved)
+            widened = np.fmin(JITTER_MARGIN * moved, self._widest_allowance(a, b))
+            allowance = np.fmax(allowance, widened)
         self.tolerance = float(allowance.max())
         return np.where(np.isfinite(allowance), allowance, 0)
+
+    def _widest_allowance(self, a: np.ndarray, b: np.ndarray) -> float:
+        """Near a pole a side moves by its own size, which must not excuse all."""
+        inputs = map(self.scope.known.get, self.scope.bindings.quantities)
+        floats = [v for v in inputs if isinstance(v, Value) and v.kind != Kind.SYMBOLIC]
+        sizes = [float(abs(value.entries).max()) for value in floats]
+        return max([min(abs(a).max(), abs(b).max()), *sizes]) / 4 or np.inf
 
     def _equal(self, a: np.ndarray, b: np.ndarray, kind: Kind) -> bool:
         if kind == Kind.SYMBOLIC:

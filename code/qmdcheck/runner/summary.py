@@ -47,7 +47,7 @@ def _audit(evidence: Evidence, verbosity: int) -> list[str]:
         *(f"{v.place}: {v.label}: survives: '{v.slip}'" for v in evidence.survivors()),
         f"slips: {slips.made} made, {slips.caught} caught "
         f"({slips.by_notation} by notation), {slips.harmless} harmless "
-        f"({slips.by_stated_reason} by a stated reason), {slips.shape_only} shape only, "
-        f"{slips.missed} surviving",
+        f"({slips.by_stated_reason} by a stated reason), "
+        f"{slips.shape_only} shape only, {slips.missed} surviving",
         f"caught {slips.rate:.2%} of the slips that change the meaning",
     ]

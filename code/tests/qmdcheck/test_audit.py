@@ -92,6 +92,15 @@ def test_only_an_equality_case_catches_a_looser_bound(book, call, verdict):
     assert verdicts["constant: 2"] == verdict
 
 
+def test_a_swap_that_fits_only_beside_a_scalar_is_shape_only(book):
+    calls = (
+        "check(A=[2, 3], u=5, y=[10, 15])",
+        f"check(A={SHEAR}, u=[1, 2], y=[5, 13])",
+    )
+    _, verdicts = audited(book, "y = A u", *calls)
+    assert verdicts["factors swapped: A u"] == "shape only"
+
+
 def test_a_stated_reason_must_be_true_and_current(book):
     reasons = "[[eq-new]]\nreason = 'a is 1'\nslips = ['constant: 2', 'root added: b']"
     book.write("chapters/harmless/01-triangles.toml", reasons)

@@ -176,6 +176,17 @@ def test_tolerances_follow_conditioning(formula, condition):
     formula("A^{-1} = B").fails(A=matrix, B=inverse * (1 + 1e-12 * condition))
 
 
+def test_a_tie_in_an_event_does_not_widen_the_tolerance(formula):
+    formula(r"c \mathbf{1}\{a < b\} = c").fails(a=0.3, b=0.3, c=1.5)
+    formula(r"c \mathbf{1}\{a > b\} = c").fails(a=0.3, b=0.3, c=1.5)
+
+
+def test_a_pole_does_not_widen_the_tolerance(formula):
+    formula("1/(a - b) = c").fails(a=0.1 + 0.2, b=0.3, c=2.0)
+    with pytest.raises(FormulaError):
+        formula(r"\int_0^1 \frac{1}{(1 - t)^2} \, \mathrm{d}t = 2").check()
+
+
 def test_a_free_variable_means_for_all(formula):
     shown = formula("P(i, j) = P(j, i)")
     shown.check(P=A + A.T, i=Each([1, 2]), j=Each([1, 2]))
