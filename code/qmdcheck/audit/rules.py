@@ -50,10 +50,12 @@ class Observations:
         return bool(self.numbers(node)) and all(map(_is_symmetric, self.numbers(node)))
 
     def uses(self, slip: Slip) -> bool:
-        """Of several definitions in one display, a test may use only some."""
-        if any(self.label in instance.checked for instance in self.instances):
-            return True
+        """A counterexample stops at a false link, and a definition may go unused."""
         statement = slip.path[0]
+        checks = [i for i in self.instances if self.label in i.checked]
+        if checks:
+            is_reached = any(map(self.values, slip.path[1:2]))
+            return is_reached or any(instance.expected for instance in checks)
         return statement.op == "chain" and bool(self.values(statement.args[2]))
 
     def applies(self, slip: Slip) -> bool:
