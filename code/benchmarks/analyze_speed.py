@@ -3,7 +3,7 @@
     OPENBLAS_NUM_THREADS=1 python code/benchmarks/analyze_speed.py
 
 Times are the least of three runs, in process CPU time, after a run that pays for
-imports. The peer is statsmodels' generic likelihood model, for Hessian and scores alone.
+imports. The peer is statsmodels' generic likelihood model: Hessian and scores only.
 """
 
 import tracemalloc

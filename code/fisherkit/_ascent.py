@@ -9,6 +9,7 @@ import numpy as np
 from ._arguments import Floats
 from ._differences import Derivatives
 from ._expansion import approximate, stretch
+from ._noise import scatter
 from ._objective import Objective, Point
 from ._scales import normalize, survey
 
@@ -132,5 +133,10 @@ def _joint_steps(f: Objective, inert: list[int]) -> Iterator[Floats]:
 def _first_above(
     f: Objective, point: Point, steps: Iterator[Floats], margin: float
 ) -> Point | None:
-    trials = (f.at(point.theta + step) for step in steps)
-    return next((t for t in trials if t and t.above(point) > margin), None)
+    """The first step that gains `margin`, and not through the noise where it lands."""
+    for step in steps:
+        trial = f.at(point.theta + step)
+        gain = trial.above(point) if trial else 0
+        if trial and gain > margin and gain > 10 * scatter(f, trial, 1e-4 * step)[0]:
+            return trial
+    return None

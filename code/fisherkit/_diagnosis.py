@@ -1,7 +1,7 @@
 """From measurements to findings, and to the parameters that keep a standard error."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from . import _scores
 from ._arguments import Floats
 from ._ascent import ascend
-from ._estimable import estimable_combinations
+from ._evidence import describe
 from ._expansion import Expansion
-from ._findings import Cause, Finding, listing
+from ._features import Feature, attribute, fold
+from ._findings import Cause, Finding, listing, scaled
 from ._fit import Fit, Flags
 from ._inputs import Labels
 from ._objective import Objective
 from ._scales import NEGLIGIBLE
-from ._terrain import Explorer, Feature, Terrain, fold
-from ._walk import Z95
+from ._terrain import Explorer, Terrain
 
 _FEW_CLUSTERS = 5
 
@@ -62,22 +62,25 @@ class Diagnosis:
         scores = expansion.whitener.T @ expansion.derivatives.scores
         theta = expansion.centre.theta
         creases = [fold(theta, x) for x in _scores.folds(self.f, expansion, scores)]
-        self.features = _merged(
-            [self._with_involved(x, expansion) for x in terrain.features + creases]
-        )
+        unit = np.where(expansion.se > 0, expansion.se, self.f.scales)
+        self.features = attribute(terrain.features + creases, unit)
         self.valid[terrain.held] = False
         for feature in self.features:
             if feature.escapes:
                 self.valid[list(feature.involved)] = False
         self._not_converged(expansion)
-        self.findings += self._describe_features(expansion)
         self._noise(expansion)
+        # Where noise took the standard error, the profile has nothing to be wider than.
+        shown = [x for x in self.features if x.escapes or self.valid[x.index]]
+        self.findings += describe(shown, self.f, self.labels.names, expansion.se)
         count = len(scores)
         self.middles["observed"] = _scores.Middle(np.eye(count), np.zeros((count, 0)))
         if scores.shape[1] > 1 and count and not self.void:
             self._sandwich(terrain, scores)
 
-    def _add(self, cause: Cause, which: Iterable[int], evidence: str, **more) -> None:
+    def _add(
+        self, cause: Cause, which: Iterable[int], evidence: str, **more: Any
+    ) -> None:
         self.findings.append(Finding(cause, self._names(which), evidence, **more))
 
     def _names(self, which: Iterable[int]) -> tuple[Hashable, ...]:
@@ -138,7 +141,7 @@ class Diagnosis:
                 f"An ascent from theta_hat gained {gain:.3g} and was still rising. "
                 "Either the likelihood is unbounded, as when a variance collapses "
                 "onto a few points, or its maximum is far from theta_hat.",
-                direction=_scaled(expansion.centre.theta - self.f.start.theta),
+                direction=scaled(expansion.centre.theta - self.f.start.theta),
                 decided=False,
             )
         if gain > NEGLIGIBLE + 10 * expansion.noise:
@@ -149,7 +152,7 @@ class Diagnosis:
         largest = np.max(shift / expansion.se[self.valid], initial=0)
         gain = expansion.centre.above(self.f.start)
         if any(x.shape == "drift" for x in self.features):
-            short = largest > 0.5  # no optimizer can finish a drift
+            short = bool(largest > 0.5)  # no optimizer can finish a drift
         else:
             short = gain > NEGLIGIBLE + 10 * expansion.noise
         if short:
@@ -164,110 +167,9 @@ class Diagnosis:
             self._all,
             f"theta_hat is not a maximum: the log-likelihood is higher by {gain:.3g} "
             f"at ({listing([f'{x:.6g}' for x in better])}){away}.",
-            direction=_scaled(better - self.f.start.theta),
+            direction=scaled(better - self.f.start.theta),
             details={"better": better.copy(), "gain": gain},
         )
-
-    def _with_involved(self, feature: Feature, expansion: Expansion) -> Feature:
-        unit = np.where(expansion.se > 0, expansion.se, self.f.scales)
-        involved = {feature.index} - {-1}
-        for a, b, leeway in feature.escapes:
-            involved.update(np.flatnonzero(np.abs(a - b) > leeway * unit).tolist())
-        return replace(feature, involved=frozenset(involved))
-
-    def _describe_features(self, expansion: Expansion) -> Iterator[Finding]:
-        ridges = [x for x in self.features if x.shape == "ridge"]
-        moving = sorted({i for ridge in ridges for i in ridge.involved})
-        named = ridges and estimable_combinations(ridges, moving, self.labels.names)
-        for feature in self.features:
-            cause, evidence = self._evidence(feature, expansion)
-            estimable: tuple[str, ...] = ()
-            if feature.shape == "ridge" and named:
-                estimable = tuple(named[i] for i in named if i in feature.involved)
-            if estimable:
-                evidence += f" Estimable: {'; '.join(estimable)}."
-            mask = [i in feature.involved or not feature.escapes for i in self._all]
-            yield Finding(
-                cause,
-                self._names(feature.involved),
-                evidence,
-                _scaled(feature.direction * mask),
-                estimable,
-                feature.decided,
-            )
-
-    def _evidence(self, feature: Feature, expansion: Expansion) -> tuple[Cause, str]:
-        i = feature.index
-        name, value = self.labels.names[i], feature.origin[i]
-        ends = [side.last.theta[i] for side in feature.sides]
-        widths = [side.width() for side in feature.sides]
-        match feature.shape:
-            case "ridge" if feature.decided:
-                level = [
-                    s.theta[i] for x in feature.sides for s in x.stations if s.level
-                ]
-                return "non_identification", (
-                    f"The profile log-likelihood of {name} is level from "
-                    f"{min(level):.3g} to {max(level):.3g} at least: the data cannot "
-                    "tell these values apart."
-                )
-            case "ridge":
-                return "non_identification", (
-                    f"No curvature can be measured for {name}, and its profile cannot "
-                    "be followed. It is either not identified or hemmed in by the edge "
-                    "of the function's domain."
-                )
-            case "drift":
-                end = ends[int(feature.direction[i] > 0)]
-                doubt = (
-                    " The function cannot be followed further, so the supremum lies "
-                    "either at infinity or on the edge of its domain."
-                )
-                return "no_finite_maximum", (
-                    f"The profile log-likelihood never falls as {name} moves from "
-                    f"{self.f.start.theta[i]:.3g} to {end:.3g}, and does fall the other "
-                    "way. In a model of binary outcomes this is separation."
-                    + ("" if feature.decided else doubt)
-                )
-            case "wall":
-                return "boundary", self._wall_evidence(feature)
-            case "fold":
-                return "boundary", (
-                    "The score of every observation vanishes along this direction: the "
-                    "model folds back on itself here, as a variance written as a "
-                    "square does at zero. This is a boundary in disguise."
-                )
-            case "flat":
-                doubt = " It could not be followed to the end on both sides."
-                return "flat_but_identified", (
-                    f"The curvature for {name} is nil, or far too small to describe "
-                    f"the profile, which still falls by 1.92 near "
-                    f"{value - widths[0]:.3g} and {value + widths[1]:.3g}."
-                    + ("" if feature.decided else doubt)
-                )
-        low = max(value - widths[0], self.f.low[i])
-        high = min(value + widths[1], self.f.high[i])
-        half = Z95 * expansion.se[i]
-        quadratic = f"({value - half:.3g}, {value + half:.3g})" if half else "none"
-        return "weak_identification", (
-            f"The 95% profile interval of {name} is about ({low:.3g}, {high:.3g}), "
-            f"where the curvature gives {quadratic}."
-        )
-
-    def _wall_evidence(self, feature: Feature) -> str:
-        i, upward = feature.index, feature.direction[feature.index] > 0
-        name, value = self.labels.names[i], feature.origin[i]
-        bound = self.f.high[i] if upward else self.f.low[i]
-        if self.f.low[i] == self.f.high[i]:
-            return f"The bounds fix {name} at {bound:.6g}."
-        if feature.sides or abs(bound - value) <= abs(feature.direction[i]):
-            wall = f"its {'upper' if upward else 'lower'} bound, {bound:.6g}"
-        else:
-            wall = (
-                f"the edge of the function's domain: it is not finite just "
-                f"{'above' if upward else 'below'} {value:.6g}"
-            )
-        return f"The log-likelihood is highest with {name} at or next to {wall}."
 
     def _noise(self, expansion: Expansion) -> None:
         errors = expansion.relative_errors()
@@ -361,28 +263,3 @@ class Diagnosis:
                     "ratios": {self.labels.names[i]: r for i, r in ratios.items()}
                 },
             )
-
-
-def _merged(features: Sequence[Feature]) -> list[Feature]:
-    """Let a drift absorb whatever shares a parameter with it, and a ridge its folds."""
-    merged: list[Feature] = []
-    for feature in sorted(features, key=lambda x: x.shape != "drift"):
-        for position, host in enumerate(merged):
-            shares = host.involved & feature.involved and feature.shape != "wall"
-            if (host.shape == "drift" and shares) or (
-                host.shape == "ridge" and feature.shape == "fold"
-            ):
-                merged[position] = replace(
-                    host,
-                    involved=host.involved | feature.involved,
-                    escapes=host.escapes + feature.escapes,
-                )
-                break
-        else:
-            merged.append(feature)
-    return merged
-
-
-def _scaled(direction: Floats) -> Floats | None:
-    largest = np.abs(direction).max()
-    return direction / largest + 0.0 if largest > 0 else None

@@ -1,4 +1,4 @@
-"""Derivatives by central differences, in a basis whose steps all matter about equally."""
+"""Derivatives by central differences, in a basis whose steps matter about equally."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def rough(f: Objective, centre: Point, basis: Floats) -> Derivatives:
     step = float(np.clip(2 * noise**0.25, 3e-4, 1))
     grain = f.grain(centre.theta * basis.any(axis=1))
     step = min(max(step, 2 * grain ** (1 / 3)), 1)
-    lines = []
+    lines: list[Line] = []
     for direction in _directions(basis):
         h, slopes, curvature = next(
             _samples(f, centre, direction, step), (0.0, 0 * centre.values, 0.0)

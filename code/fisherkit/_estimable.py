@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from ._arguments import Floats
-from ._terrain import Feature
+from ._features import Feature
 
 
 def estimable_combinations(
-    ridges: Sequence[Feature], moving: Sequence[int], names: Sequence[Hashable]
+    ridges: Sequence[Feature], names: Sequence[Hashable]
 ) -> dict[int, str]:
     """One combination for each moving parameter that no ridge holds fixed.
 
@@ -17,17 +17,20 @@ def estimable_combinations(
     visited. Otherwise the sum holds to first order, and is marked so.
     """
     pivots = [ridge.index for ridge in ridges]
-    origin = ridges[0].origin
+    moving = {i for ridge in ridges for i in ridge.involved}
     combinations = {}
-    for i in sorted(set(moving) - set(pivots)):
+    for i in sorted(moving - set(pivots)):
+        origin = ridges[0].origin
         weights = np.zeros(len(origin))
         weights[i] = 1
-        linked = [r for r in ridges if _moves(r, i)]
+        linked = [r for r in ridges if i in r.involved]
         for ridge in linked:
             weights[ridge.index] = -ridge.direction[i] / ridge.direction[ridge.index]
         used = np.flatnonzero(weights)
+        if not any(_carries(ridge, i) for ridge in linked):
+            continue
         pairs = np.array([(a, b) for r in linked for a, b, _ in r.escapes])[..., used]
-        terms = [str(names[j]) for j in used]
+        terms = [str(names[j]) for j in used.tolist()]
         weights = weights[used] / weights[used[0]]
         with np.errstate(all="ignore"):
             powers = weights * origin[used] / origin[used[0]]
@@ -41,8 +44,14 @@ def estimable_combinations(
     return combinations
 
 
-def _moves(ridge: Feature, i: int) -> bool:
-    return i in ridge.involved
+def _carries(ridge: Feature, i: int) -> bool:
+    """Whether the parameter moves along the ridge, and is not merely spoilt by it."""
+    moves = [
+        abs(b[i] - a[i])
+        for a, b, _ in ridge.escapes
+        if a[ridge.index] != b[ridge.index]
+    ]
+    return max(moves) > 1e-3 * max(abs(b[i] - a[i]) for a, b, _ in ridge.escapes)
 
 
 def _cancels(terms: Floats) -> bool:

@@ -82,7 +82,9 @@ def expand(f: Objective, centre: Point, free: Sequence[int]) -> Expansion:
     f.noise = measure_noise(f, centre, axes.basis)
     basis = _principal_axes(f, centre, axes.basis)
     if f.traceable:
-        traced = _confirmed(f, centre, _trace(f, centre, basis))
+        traced = _confirmed(
+            f, centre, _trace(f, centre, basis), (2e-3, 2e-2, 2e-4, 2e-5, 0.2)
+        )
         if traced is not None:
             return Expansion(centre, axes, traced, True, f.noise)
     return Expansion(centre, axes, refined(f, centre, basis), False, f.noise)
@@ -150,7 +152,8 @@ def _from_trace_alone(f: Objective, centre: Point, free: list[int]) -> Expansion
             turn.T @ traced.information @ turn,
             np.abs(turn.T) @ traced.error @ np.abs(turn),
         )
-    traced = _confirmed(f, centre, traced)
+    # Shorter steps could confirm a ripple, since here the trace sets the scale.
+    traced = _confirmed(f, centre, traced, (2e-3, 2e-2))
     if traced is None:
         return None
     f.scales[free], f.noise = scales, centre.rounding
@@ -159,7 +162,7 @@ def _from_trace_alone(f: Objective, centre: Point, free: list[int]) -> Expansion
 
 
 def _confirmed(
-    f: Objective, centre: Point, traced: Derivatives | None
+    f: Objective, centre: Point, traced: Derivatives | None, steps: Sequence[float]
 ) -> Derivatives | None:
     """The trace with its error, if differences along two mixed directions agree."""
     from ._tracing import rounding_error
@@ -169,7 +172,7 @@ def _confirmed(
     count = traced.basis.shape[1]
     for phase in (1.0, 2.6)[:count]:
         z = np.cos(phase * np.arange(1, count + 1) ** 2) + 0.1
-        if not _agrees(f, centre, traced, z / np.linalg.norm(z)):
+        if not _agrees(f, centre, traced, z / np.linalg.norm(z), steps):
             return None
     f.trace_confirmed = True
     # Noise well above rounding may be in the traced arithmetic too.
@@ -177,11 +180,13 @@ def _confirmed(
     return replace(traced, error=rounding_error(f, centre, traced) + noise)
 
 
-def _agrees(f: Objective, centre: Point, traced: Derivatives, z: Floats) -> bool:
+def _agrees(
+    f: Objective, centre: Point, traced: Derivatives, z: Floats, steps: Sequence[float]
+) -> bool:
     """Whether some step reproduces the traced slopes and curvature along `z`."""
     slopes, curvature = z @ traced.scores, z @ traced.information @ z
     direction = traced.basis @ z
-    for h in (2e-3, 2e-2, 2e-4, 2e-5, 0.2):
+    for h in steps:
         up, down = (f.at(centre.theta + t * direction) for t in (h, -h))
         if up is None or down is None:
             continue

@@ -121,3 +121,8 @@ def listing(names: Sequence[object], most: int = 8) -> str:
     """Names separated by commas, cut short if there are many."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more
+
+
+def scaled(direction: Floats) -> Floats | None:
+    largest = abs(direction).max()
+    return direction / largest + 0.0 if largest > 0 else None

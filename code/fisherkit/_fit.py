@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from ._arguments import Floats
 from ._covariance import delta_covariance
 from ._expansion import Expansion
+from ._features import Feature
 from ._inputs import Labels
 from ._objective import Objective
 from ._scores import Middle
-from ._terrain import Feature
 
 Kind = Literal["observed", "opg", "sandwich"]
 Flags = NDArray[np.bool_]

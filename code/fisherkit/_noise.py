@@ -51,4 +51,5 @@ def measure_noise(f: Objective, centre: Point, basis: Floats) -> float:
         noise, still = scatter(f, centre, spacing * direction)
         if 2 * (still & moving).sum() <= moving.sum():
             break
-    return noise
+    # Evenly spaced points can fall in step with a periodic error, but not twice.
+    return max(noise, scatter(f, centre, spacing * direction / np.e)[0])

@@ -57,6 +57,7 @@ class Objective:
         self.failure = ""  # why the latest point outside the domain was refused
         self.has_neighbours = False  # it was finite at some other point
         self.stateful = False  # its output depends on earlier calls, or on chance
+        self.partial = False  # whether `at` lets values that are not finite through
         self.traceable = True  # until a trace raises
         self.trace_confirmed = False
         self.noise = 0.0  # standard deviation of the total, as last measured
@@ -103,7 +104,7 @@ class Objective:
                 f"{self.name} returned shape {self.shape} at theta_hat, but shape "
                 f"{values.shape} at {theta}: its length must not depend on theta"
             )
-        if not np.isfinite(values.sum()):
+        if not np.isfinite(values.sum()) and not self.partial:
             self.failure = "returned a value that is not finite"
             return None
         self.has_neighbours = self.has_neighbours or (theta != self.start.theta).any()

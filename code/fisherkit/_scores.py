@@ -12,8 +12,8 @@ from ._arguments import Floats
 from ._expansion import Expansion
 from ._objective import Objective
 
-_SIGNIFICANT = 3.6  # in standard deviations, for one parameter
-_MATERIAL = 1.15  # a ratio of standard errors nearer to 1 is not worth a finding
+_SIGNIFICANT = 3.3  # in standard deviations, for one parameter
+_MATERIAL = 1.1  # a ratio of standard errors nearer to 1 is not worth a finding
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def inverse(outer: Middle) -> Middle:
 def folds(f: Objective, expansion: Expansion, scores: Floats) -> list[Floats]:
     """Directions along which the model is stationary, as σ² is at σ = 0.
 
-    There every score vanishes, yet the total is curved. A residual of zero does the
-    same, but leaves each observation at its own maximum; a fold leaves some at a
-    minimum.
+    There every score vanishes, yet the total is curved. Residuals of zero do the
+    same, but they leave each observation at its own maximum. A fold leaves some at a
+    minimum, or else bends many of them, unequally, that are not fitted exactly.
     """
     count, observations = scores.shape
     if observations <= count:
@@ -73,7 +73,10 @@ def folds(f: Objective, expansion: Expansion, scores: Floats) -> list[Floats]:
         up, down = (f.at(centre.theta + t * direction) for t in (0.1, -0.1))
         if up and down:
             second = (up.values + down.values - 2 * centre.values) / 0.1**2
-            if second[second > 0].sum() > 0.05 + 1e3 * expansion.noise:
+            convex = second[second > 0].sum() > 0.05 + 1e3 * expansion.noise
+            bent = np.abs(second) > 1e-3 * np.abs(second).max()
+            varied = bent.sum() >= 5 and second[bent].std() > 0.1 * -second[bent].mean()
+            if convex or (varied and (scores[:, bent] ** 2).sum() > 0.1):
                 found.append(direction)
     return found
 
@@ -103,7 +106,7 @@ def discrepancy(scores: Floats, curvatures: Floats, parameters: int) -> float | 
         # Fitting shrinks residuals, and a small sum of squares has a long left tail:
         # the cube root (Wilson and Hilferty) is near normal where the logarithm is not.
         ratio /= max(1 - parameters / len(scores), 0.1)
-        deviation = max(spread, np.sqrt(6 / informative))
+        deviation = max(spread, np.sqrt(4 / informative))
         z = min(3 * (np.cbrt(ratio) - 1) / deviation + deviation / 3, 0)
         if informative >= 8 and ratio < 1e-3:
             z = np.log(ratio) / deviation

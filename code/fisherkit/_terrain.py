@@ -16,35 +16,11 @@ from ._arguments import Floats
 from ._ascent import ascend
 from ._differences import rough
 from ._expansion import Expansion, expand
+from ._features import DISCREPANCY, Feature, classify, fold, limit_of, total_drift
+from ._noise import scatter
 from ._objective import Objective, Point
 from ._scales import NEGLIGIBLE, reach
-from ._walk import DEPTH, LEVEL, Z95, Profiler, Side, Station
-
-# A profile interval this many times as wide, or as narrow, discredits the quadratic.
-DISCREPANCY = 3.0
-
-Shape = Literal["ridge", "drift", "flat", "wall", "fold", "weak"]
-
-
-@dataclass(frozen=True)
-class Feature:
-    """An irregularity, found on the profile of the parameter `index`."""
-
-    shape: Shape
-    index: int
-    origin: Floats
-    direction: Floats
-    sides: tuple[Side, ...] = ()  # downward, then upward
-    # Pairs of points that the data can hardly tell apart, with a leeway in standard
-    # errors. What differs by more between them has no standard error.
-    escapes: tuple[tuple[Floats, Floats, float], ...] = ()
-    decided: bool = True
-    involved: frozenset[int] = frozenset()  # the parameters that move with it
-
-
-def fold(theta: Floats, step: Floats) -> Feature:
-    """A direction that has curvature, but none that measures information."""
-    return Feature("fold", -1, theta, step, escapes=((theta, theta + step, 0.1),))
+from ._walk import DEPTH, DROWNED, LEVEL, Z95, Profiler
 
 
 @dataclass
@@ -73,7 +49,8 @@ class Explorer:
 
     def explore(self) -> Terrain:
         while not self.terrain.failure and (
-            self._hold_singular()
+            self._hold_everything()
+            or self._hold_singular()
             or self._climb()
             or self._test_quadratic()
             or self._explain_held()
@@ -133,7 +110,25 @@ class Explorer:
         )
         self.pending, self.walls = [], {}
         self._move(summit.point)
+        # The peak grew as narrow as the spacing of floats: it has no top.
+        if self.f.grain(summit.point.theta) > 0.01 and summit.point.above(point) > 10:
+            self.terrain.failure = "unbounded"
         return True
+
+    def _hold_everything(self) -> bool:
+        centre = self.here.centre
+        if self.terrain.held:
+            return False
+        for anchor in (0 * centre.theta, self.f.start.theta):
+            drift = (anchor != centre.theta).any() and total_drift(
+                self.f, centre, anchor
+            )
+            if drift:
+                self.terrain.features = [drift]
+                self.terrain.held = list(self.everything)
+                self._move(self.f.at(drift.origin) or centre)
+                return True
+        return False
 
     def _hold_singular(self) -> bool:
         """Hold what is pinned or inert, or else one parameter that lacks curvature."""
@@ -145,11 +140,17 @@ class Explorer:
         held += [i for i in [*here.axes.pinned, *here.axes.inert] if i not in held]
         if here.definite:
             return False
-        if here.derivatives.error.max() > 0.02:
-            self.terrain.failure = "unreadable"
-            return True
-        self.pending.append(here.weakest(self.f.scales))
-        held.append(self.pending[-1])
+        index = here.weakest(self.f.scales)
+        if here.noise > DROWNED:
+            noises = [
+                scatter(self.f, here.centre, x / 100)[0] for x in here.axes.basis.T
+            ]
+            index = here.axes.active[int(np.argmax(noises))]
+            if min(noises) > max(noises) / 10:
+                self.terrain.failure = "unreadable"
+                return True
+        self.pending.append(index)
+        held.append(index)
         self._move(here.centre)
         return True
 
@@ -226,18 +227,30 @@ class Explorer:
         self.tested, self.f.progress.stage = here, "testing the quadratic"
         self.terrain.features = [x for x in self.terrain.features if x.escapes]
         steps = {i: here.root @ here.root[i] / here.se[i] for i in here.axes.active}
-        misfits = {i: self._probe(i, step) for i, step in steps.items()}
+        falls = {i: self._probe(i, step) for i, step in steps.items()}
+        for i, step in steps.items():
+            if self._rippled(step, falls[i].mean()):
+                theta = here.centre.theta
+                escape = (theta, theta + step, 0.1)
+                self.terrain.features.append(
+                    Feature("kink", i, theta, step, escapes=(escape,), decided=False)
+                )
+                falls[i][:] = 1
         inflation = here.se / self.f.scales
-        suspects = [i for i in steps if not misfits[i]]
+        suspects = [i for i, x in falls.items() if not 0.45 < x.min() <= x.max() < 2.6]
         for i in sorted(suspects, key=lambda i: -inflation[i]):
+            if self._drifts(i):
+                self.terrain.held.append(i)
+                self._move(here.centre)
+                return True
             if not self._bends_back(i, steps[i]) and self._walk(
                 i, steps[i], here.se[i]
             ):
                 return True
         return False
 
-    def _probe(self, index: int, step: Floats) -> bool:
-        """Whether the fall along a straight line is about what the quadratic says."""
+    def _probe(self, index: int, step: Floats) -> Floats:
+        """The falls along a line to the interval's ends, over the quadratic's."""
         centre = self.here.centre
         for length in Z95 * 0.25 ** np.arange(12):
             up, down = (self.f.at(centre.theta + t * step) for t in (length, -length))
@@ -245,9 +258,26 @@ class Explorer:
                 continue
             second = 2 * centre.values - up.values - down.values
             self.terrain.curvatures[index] = second / length**2
-            falls = np.array([centre.above(up), centre.above(down)]) / DEPTH
-            return bool(length == Z95 and falls.min() > 0.45 and falls.max() < 2.6)
-        return False
+            if length == Z95:
+                return np.array([centre.above(up), centre.above(down)]) / DEPTH
+            break
+        return np.full(2, np.nan)
+
+    def _rippled(self, step: Floats, outer: float) -> bool:
+        """Whether a different parabola fits, at every scale but the very smallest.
+
+        The curvature at the top is then that of a ripple, and not of the peak.
+        """
+        if not abs(np.log(outer)) > 0.2:
+            return False
+        for length in (0.5 * Z95, 0.7 * Z95):
+            ends = [
+                self.f.change(self.here.centre, t * step) for t in (length, -length)
+            ]
+            inner = -sum(ends) / length**2
+            if not abs(np.log(inner / outer)) < 0.04:
+                return False
+        return True
 
     def _bends_back(self, index: int, step: Floats) -> bool:
         """Whether the profile is near the quadratic, although the line was not."""
@@ -265,7 +295,7 @@ class Explorer:
         return len(falls) == 2 and min(falls) < 2.6
 
     def _walk(self, index: int, tangent: Floats, se: float | None) -> bool:
-        """Walk a profile both ways and act on its shape. True if the terrain changed."""
+        """Walk a profile both ways and act on its shape. True if anything changed."""
         f, here, terrain = self.f, self.here, self.terrain
         f.progress.stage = f"profile of parameter {index}"
         others = [i for i in here.axes.active if i != index]
@@ -284,11 +314,11 @@ class Explorer:
             sides = profiler.walk(-step), profiler.walk(step)
 
         for side in sides:
-            if side.peak.drop < -NEGLIGIBLE / 50 and not side.stays_up:
-                higher = f.at(side.peak.theta) or start
-                if side.peak.drop < -NEGLIGIBLE or se is None:
-                    return self._restart(higher)
-        feature = _classify(f, start, index, tangent, sides, se)
+            summit_passed = side.rises and not side.stays_up
+            worthwhile = side.peak.drop < -NEGLIGIBLE / (1 if se else 50)
+            if (summit_passed and worthwhile) or side.climbing > NEGLIGIBLE:
+                return self._restart(f.at(side.peak.theta) or start)
+        feature = classify(f, start, index, tangent, sides, se)
         if feature is None:
             return False
         terrain.features.append(feature)
@@ -300,92 +330,10 @@ class Explorer:
             return True
         if feature.shape in ("drift", "wall"):
             side = sides[int(feature.direction[index] > 0)]
-            if side.last.drop < -1e4 or _still_rising(side):
-                terrain.failure = "unbounded"
-            start = f.at(_limit(side).theta) or start
+            start = f.at(limit_of(side).theta) or start
         self._move(start)
         return True
 
     def _pinned(self) -> list[int]:
         walls = [x.index for x in self.terrain.features if x.shape == "wall"]
         return [*self.walls, *walls]
-
-
-def _classify(
-    f: Objective,
-    start: Point,
-    index: int,
-    tangent: Floats,
-    sides: tuple[Side, Side],
-    se: float | None,
-) -> Feature | None:
-    """The feature that a profile shows, or None if it is regular after all."""
-    theta = start.theta
-    for side, other in (sides, sides[::-1]):
-        if _escapes(f, start, side, other):
-            far = side.last.theta
-            before = [s for s in side.stations if s.distance <= side.last.distance / 2]
-            escapes = (
-                (before[-1].theta, far, 0.2),
-                (_limit(side).theta, far, 0.2),
-            )
-            shape: Shape = "wall" if side.end == "bound" else "drift"
-            decided = side.end != "cliff"
-            return Feature(shape, index, theta, far - theta, sides, escapes, decided)
-
-    stations = [s for side in sides for s in side.stations[1:]]
-    if any(side.has_floor for side in sides) or not stations:
-        level = [s for side in sides for s in side.stations[1:4] if s.level]
-        floor = tuple((theta, s.theta, 0.01 + 4 * s.tolerance**0.5) for s in level)
-        floor = floor or ((theta, theta + tangent, 0.01),)
-        return Feature("ridge", index, theta, tangent, sides, floor, bool(stations))
-
-    widths = np.array([side.width() for side in sides])
-    if se is None or widths.max() < Z95 * se / DISCREPANCY:
-        # Where the fall is slight, only a first-order link moves another parameter.
-        nearest = [
-            next((s for s in side.stations if s.drop > 100 * s.tolerance), side.last)
-            for side in sides
-        ]
-        links = tuple((theta, s.theta, 0.1 * abs(2 * s.drop) ** 0.5) for s in nearest)
-        shape = "weak" if any(side.end == "open" for side in sides) else "flat"
-        decided = all(side.end == "fell" for side in sides)
-        return Feature(shape, index, theta, tangent, sides, links, decided)
-
-    wide = [
-        width > DISCREPANCY * Z95 * se
-        and (side.end == "open" or side.last.distance > Z95 * se)
-        for side, width in zip(sides, widths, strict=True)
-    ]
-    if any(wide) or all(side.end != "fell" for side in sides):
-        return Feature("weak", index, theta, tangent, sides)
-    return None
-
-
-def _escapes(f: Objective, start: Point, side: Side, other: Side) -> bool:
-    """Whether the supremum lies at the far end of `side`."""
-    if side.end == "fell" or not side.stays_up or len(side.stations) < 2:
-        return False
-    if side.rises:
-        return not other.rises or side.last.drop <= other.last.drop
-    # A level side is a plateau, or half of a ridge. A plateau has a slope at its
-    # back that no wall accounts for, and it holds the chord between its points.
-    if other.end != "fell" or other.last.pinned - side.last.pinned:
-        return False
-    chord = side.last.theta - start.theta
-    return not other.has_floor or all(
-        f.change(start, chord * s.distance / side.last.distance)
-        > -10 * side.last.tolerance
-        for s in side.stations[1:-1]
-    )
-
-
-def _limit(side: Side) -> Station:
-    """The first station that is as high as the last: rounding is least there."""
-    top = side.last
-    slack = LEVEL + 20 * top.noise
-    return next(s for s in side.stations if s.drop <= top.drop + slack)
-
-
-def _still_rising(side: Side) -> bool:
-    return side.end != "bound" and side.stations[-2].drop - side.last.drop > 0.1

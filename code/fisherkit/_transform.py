@@ -15,6 +15,7 @@ from ._objective import Objective, Point
 from ._walk import Z95
 
 _CURVED = 0.4  # a departure from linearity, as a share of the interval's half-width
+_IMMUNE = {("misspecification", "sandwich"), ("degenerate_sandwich", "observed")}
 _VANISHING = 10  # higher-order terms this many times the linear one leave it no role
 
 
@@ -58,6 +59,7 @@ def delta(
 ) -> Delta:
     f = fit.f
     g = Objective(function, "g", f.start.theta, (f.low, f.high), f.progress, f.template)
+    g.partial = True  # one value that fails must not take the others with it
     centre = g.at(fit.expansion.centre.theta) or g.start
     slopes = [slope_along(g, centre, column) for column in fit.root.T]
     rows = np.reshape(slopes, (-1, len(centre.values))).T
@@ -67,7 +69,12 @@ def delta(
     cov = fit.covariance(kind, rows, valid, small_sample)
     usable = np.isfinite(cov.diagonal())
 
-    found = [x for x in findings if _reaches(x, fit, g, centre, kind)]
+    inputs = set(_inputs(fit, g, centre, slice(None)))
+    found = [
+        x
+        for x in findings
+        if inputs & set(x.parameters) and (x.cause, kind) not in _IMMUNE
+    ]
     if not fit.void:
         vanishing, curved = _nonlinearity(fit, g, centre, kind, rows)
         vanishing = vanishing & usable | ~smooth
@@ -88,12 +95,11 @@ def _estimable(fit: Fit, g: Objective, se: Floats) -> Flags:
             if start is None or end is None:
                 return ~np.ones_like(valid)
             valid &= np.abs(end.values - start.values) <= leeway * se
-    # Such a parameter drifts along with another, or is lost in noise.
-    explained = {x.index for x in fit.features} | {
-        i for x in fit.features if x.shape != "drift" for i in x.involved
-    }
-    for i in set(np.flatnonzero(~fit.valid).tolist()) - explained:
-        if fit.expansion.se[i] == 0 or not fit.features:
+    # What is lost in noise, or held for having drifted, has no such points of its own.
+    pivots = {x.index for x in fit.features}
+    moving = {i for x in fit.features if x.escapes for i in x.involved}
+    for i in np.flatnonzero(~fit.valid).tolist():
+        if i not in moving or (fit.expansion.se[i] == 0 and i not in pivots):
             valid &= ~_depends(fit, g, g.start, i)
     return valid
 
@@ -108,17 +114,6 @@ def _inputs(fit: Fit, g: Objective, centre: Point, outputs: Any) -> tuple[Any, .
     """The names of the parameters on which these values of g depend."""
     names = enumerate(fit.labels.names)
     return tuple(x for i, x in names if _depends(fit, g, centre, i)[outputs].any())
-
-
-def _reaches(
-    finding: Finding, fit: Fit, g: Objective, centre: Point, kind: Kind
-) -> bool:
-    """Whether a finding of the fit bears on this function and this kind."""
-    if finding.cause == ("misspecification" if kind == "sandwich" else None):
-        return False
-    if finding.cause == "degenerate_sandwich" and kind == "observed":
-        return False
-    return bool(set(finding.parameters) & set(_inputs(fit, g, centre, slice(None))))
 
 
 def _nonlinearity(
@@ -150,7 +145,7 @@ def _nonlinearity(
     higher[higher < 1e-13 * np.abs(centre.values)] = 0
 
     curved = np.divide(np.sqrt(variance), se, out=0 * se, where=se > 0)
-    for i in np.flatnonzero(se):
+    for i in np.flatnonzero(se).tolist():
         ends = [departure(t * rows[i] / se[i])[i] for t in (Z95, -Z95)]
         worst = np.nan_to_num(np.abs(ends), nan=np.inf, posinf=np.inf).max()
         curved[i] = max(curved[i], worst / (Z95 * se[i]))

@@ -15,7 +15,7 @@ Z95 = 1.959963984540054
 DEPTH = Z95**2 / 2  # the fall of a profile at the ends of a 95% interval
 LEVEL = 1e-7  # a profile that changes by less than this is level
 _HORIZON = 1e7  # in first steps: what has not fallen by then is taken never to fall
-_DROWNED = 3e-3  # noise above this hides the profile
+DROWNED = 3e-3  # noise above this hides the profile
 
 End = Literal["fell", "open", "bound", "cliff"]
 
@@ -63,6 +63,13 @@ class Side:
     @property
     def rises(self) -> bool:
         return self.peak.drop < -self.peak.tolerance
+
+    @property
+    def climbing(self) -> float:
+        """The gain of the last step, if it was a new height and no bound ended it."""
+        if self.end == "bound" or not self.rises:
+            return 0.0
+        return self.stations[-2].drop - self.last.drop - self.last.tolerance
 
     @property
     def stays_up(self) -> bool:
@@ -124,13 +131,13 @@ class Profiler:
             station = self._station(last, slope, axis, target, 3 * depth)
             # The end of a level stretch is worth locating.
             floor = last.level and 0 < 1.5 * last.distance < target
-            if station is None or (floor and station.drop > 1e4 * last.tolerance):
+            if station is None or (floor and station.drop > 100 * last.tolerance):
                 barrier, streak = target, 0
                 if barrier - last.distance < 1e-7 * max(barrier, first):
                     break
                 target = last.distance + (barrier - last.distance) / 3
                 continue
-            if station.noise > max(_DROWNED, 3 * f.noise):
+            if station.noise > max(DROWNED, 3 * f.noise):
                 return Side(stations, "open", first)
             stations.append(station)
             if station.drop >= depth:
@@ -158,11 +165,19 @@ class Profiler:
         guesses = [last.theta + stride * slope, last.theta + stride * axis]
         for guess in guesses:
             guess[self.index] = (self.start.theta + distance * axis)[self.index]
-        summit = self.summit(guesses, max(LEVEL / 100, 1e-4 * abs(last.drop)))
+        # Far along a straight path, a guess that keeps its height needs no search.
+        ahead = self.f.at(guesses[0]) if stride > 5 * last.distance > 0 else None
+        if ahead and abs(self.start.above(ahead) - last.drop) < LEVEL / 10:
+            summit: Summit | None = Summit(
+                ahead, 0, last.pinned, self.f.grain(ahead.theta)
+            )
+        else:
+            summit = self.summit(guesses, max(LEVEL / 100, 1e-4 * abs(last.drop)))
         if summit is None:
             return None
         point, drop = summit.point, self.start.above(summit.point)
-        if drop > limit or (drop > last.drop and summit.last_gain > drop / 1000):
+        fall = drop - last.drop
+        if drop > limit or last.tolerance < fall < 1000 * summit.last_gain:
             return None
         noise, _ = scatter(self.f, point, 1e-5 * (last.theta - point.theta))
         noise = max(noise, self.f.noise, summit.grain)

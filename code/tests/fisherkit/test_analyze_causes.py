@@ -394,7 +394,7 @@ for _name, _variance in VARIANCES.items():
 
 @fit
 def uniform_endpoint(rng):
-    y = rng.uniform(0, 3, 40)
+    y = rng.integers(1, 3 * 2**20, 40) / 2**20  # exact in every disguise
     loglike = lambda t: stats.uniform.logpdf(y, 0, t[0])
     return Fit(loglike, [y.max()], "boundary", None)
 
@@ -529,6 +529,21 @@ NOISES = {
 }
 for _name, _noise in NOISES.items():
     fit(noisy(*_noise)).__name__ = f"noise_{_name}"
+
+
+def rippled(height, frequency, survives):
+    def make(rng):
+        y = rng.normal(size=100)
+        ripple = lambda t: height / 100 * np.cos(frequency * (t[0] - y.mean()))
+        loglike = lambda t: gaussian(y - t[0]) + ripple(t)
+        se = [0.1] if survives else None
+        return Fit(loglike, [y.mean()], "numerical_noise", se, rtol=1e-3)
+
+    return make
+
+
+fit(rippled(1e-5, 1e9, survives=True)).__name__ = "fine_ripple"
+fit(rippled(1e-4, 1e3, survives=False)).__name__ = "coarse_ripple"
 
 
 @fit

@@ -1,0 +1,143 @@
+"""The features of a log-likelihood as findings, in plain words."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from ._arguments import Floats
+from ._estimable import estimable_combinations
+from ._features import Feature, Shape
+from ._findings import Cause, Finding, scaled
+from ._objective import Objective
+from ._walk import Z95
+
+_CAUSES: dict[Shape, Cause] = {
+    "ridge": "non_identification",
+    "drift": "no_finite_maximum",
+    "flat": "flat_but_identified",
+    "wall": "boundary",
+    "fold": "boundary",
+    "weak": "weak_identification",
+    "kink": "numerical_noise",
+}
+
+
+def describe(
+    features: Sequence[Feature], f: Objective, names: Sequence[Hashable], se: Floats
+) -> Iterator[Finding]:
+    """One finding for each feature, but one for all the weak parameters together."""
+    combinations = estimable_combinations(
+        [x for x in features if x.shape == "ridge"], names
+    )
+    for feature in features:
+        if feature.shape == "weak":
+            continue
+        involved = sorted(feature.involved)
+        evidence = _evidence(feature, f, names[feature.index])
+        estimable = tuple(
+            combinations[i]
+            for i in involved
+            if feature.shape == "ridge" and i in combinations
+        )
+        if estimable:
+            evidence += f" Estimable: {'; '.join(estimable)}."
+        yield Finding(
+            _CAUSES[feature.shape],
+            tuple(names[i] for i in involved),
+            evidence,
+            scaled(feature.direction * [i in involved for i in range(len(names))]),
+            estimable,
+            feature.decided,
+        )
+    weak = sorted((x for x in features if x.shape == "weak"), key=lambda x: x.index)
+    if weak:
+        yield Finding(
+            "weak_identification",
+            tuple(names[i] for i in sorted({i for x in weak for i in x.involved})),
+            " ".join(_weak(x, f, names[x.index], se[x.index]) for x in weak),
+            scaled(weak[0].direction),
+        )
+
+
+def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
+    i = feature.index
+    match feature.shape:
+        case "ridge" if feature.decided:
+            level = [s.theta[i] for x in feature.sides for s in x.stations if s.level]
+            return (
+                f"The profile log-likelihood of {name} is level from {min(level):.3g} "
+                f"to {max(level):.3g} at least: the data cannot tell these apart."
+            )
+        case "ridge":
+            return (
+                f"No curvature can be measured for {name}, and its profile cannot be "
+                "followed. It is either not identified or hemmed in by the edge of the "
+                "function's domain."
+            )
+        case "drift" if not feature.sides:
+            return (
+                "The log-likelihood never falls as all the parameters grow in "
+                "proportion, until none has any effect. In a model of binary outcomes "
+                "this is complete separation."
+            )
+        case "drift":
+            end = feature.origin[i] + feature.direction[i]
+            doubt = (
+                " The function cannot be followed further, so the supremum lies either "
+                "at infinity or on the edge of its domain."
+            )
+            return (
+                f"The profile log-likelihood never falls as {name} moves from "
+                f"{feature.origin[i]:.3g} to {end:.3g}. In a model of binary outcomes "
+                "this is separation." + ("" if feature.decided else doubt)
+            )
+        case "wall":
+            return _wall(feature, f, name)
+        case "fold":
+            return (
+                "The score of every observation vanishes along this direction: the "
+                "model folds back on itself here, as a variance written as a square "
+                "does at zero. This is a boundary in disguise."
+            )
+        case "kink":
+            return (
+                f"The profile of {name} has a clear peak, but the curvature at its top "
+                "is missing or does not match it. Either the function has kinks, as an "
+                "absolute value does, or it is noisy."
+            )
+    low, high = _interval(feature, f)
+    doubt = " It could not be followed that far on both sides."
+    return (
+        f"The curvature for {name} is nil, or far too small to describe the profile, "
+        f"which still falls by 1.92 near {low:.3g} and {high:.3g}."
+        + ("" if feature.decided else doubt)
+    )
+
+
+def _interval(feature: Feature, f: Objective) -> tuple[float, float]:
+    i, (down, up) = feature.index, feature.sides
+    value = feature.origin[i]
+    return max(value - down.width(), f.low[i]), min(value + up.width(), f.high[i])
+
+
+def _weak(feature: Feature, f: Objective, name: Hashable, se: float) -> str:
+    low, high = _interval(feature, f)
+    value, half = feature.origin[feature.index], Z95 * se
+    quadratic = f"({value - half:.3g}, {value + half:.3g})" if half else "none"
+    return (
+        f"The 95% profile interval of {name} is about ({low:.3g}, {high:.3g}), where "
+        f"the curvature gives {quadratic}."
+    )
+
+
+def _wall(feature: Feature, f: Objective, name: Hashable) -> str:
+    i, upward = feature.index, feature.direction[feature.index] > 0
+    value, bound = feature.origin[i], f.high[i] if upward else f.low[i]
+    if f.low[i] == f.high[i]:
+        return f"The bounds fix {name} at {bound:.6g}."
+    if feature.sides or abs(bound - value) <= abs(feature.direction[i]):
+        wall = f"its {'upper' if upward else 'lower'} bound, {bound:.6g}"
+    else:
+        wall = (
+            "the edge of the function's domain: it is not finite just "
+            f"{'above' if upward else 'below'} {value:.6g}"
+        )
+    return f"The log-likelihood is highest with {name} at or next to {wall}."
