@@ -69,12 +69,9 @@ class Simulation:
 
         The left side holds independent scalar draws and the right has a `cdf`.
         `distance` bounds the gap between their true cdf and the printed one, as for a
-        limit law at a finite sample size. Each judge serves one link.
+        limit law at a finite sample size.
         """
         from scipy.stats import ks_1samp, kstwobign
-
-        slot = len(self.detectable)
-        self.detectable.append(distance)
 
         def judge(draws: Any, law: Any) -> bool:
             values = self._enough(draws)
@@ -82,7 +79,7 @@ class Simulation:
                 raise ValueError("a law is compared with scalar draws")
             # The limiting quantile is conservative at every sample size.
             allowed = kstwobign.isf(FALSE_ALARM_RATE) / np.sqrt(len(values)) + distance
-            self.detectable[slot] = float(allowed)
+            self.detectable.append(float(allowed))
             return bool(ks_1samp(values, law.cdf, method="asymp").statistic <= allowed)
 
         judge.evidence = "simulated"  # type: ignore[attr-defined]

@@ -41,6 +41,8 @@ def _differs_at_a_point(left: Any, right: Any) -> bool:
 def refuse_undefined(expression: Any) -> None:
     if expression.has(sympy.nan, sympy.zoo):
         raise ValueFault("a side is NaN")
+    if expression.has(sympy.AccumBounds):
+        raise ValueFault("a limit does not exist")
 
 
 def are_equal(left: Any, right: Any) -> bool:

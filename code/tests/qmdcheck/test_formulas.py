@@ -117,6 +117,7 @@ def test_values(formula, tex, quantities, expected):
         (r"a = a", dict(a=np.nan), "NaN"),
         (r"a \ne 1", dict(a=np.nan), "NaN"),
         (r"a = a", dict(a=sp.nan), "NaN"),
+        (r"\lim_{x \to \infty} \sin x = 0", dict(x=x), "does not exist"),
         (r"1/a = 1", dict(a=0), "undefined"),
         (r"a \to 1", dict(a=1), "bind to="),
         (r"a \approx b", dict(a=1, b=1), "printed digits"),

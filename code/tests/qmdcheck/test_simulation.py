@@ -42,6 +42,12 @@ def test_twice_the_detectable_error_is_detected(simulation):
     assert not simulation.in_law()(simulation.rng.normal(0.2, size=10_000), stats.norm)
 
 
+def test_each_use_of_a_judge_is_counted(simulation):
+    judge = simulation.in_law()
+    assert all(judge(simulation.rng.normal(size=2000), stats.norm) for _ in range(3))
+    assert len(simulation.detectable) == 3
+
+
 def test_an_allowance_for_bias_widens_the_band(simulation):
     draws = simulation.rng.normal(0.5, size=10_000)
     assert not covers(simulation.mean(draws, moments=4), 0)
