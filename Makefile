@@ -12,7 +12,7 @@ DONE := .venv/done
 export OPENBLAS_NUM_THREADS ?= 1
 
 book: $(DONE)/book-tools
-	$(BIN)/quarto render
+	$(BIN)/python -m bookbuild build
 
 tools: $(DONE)/book-tools
 

@@ -9,13 +9,13 @@ import argparse
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-from bookbuild.toolchain import QUARTO
-
 ROOT = Path(__file__).parents[2]
+BUILD = [sys.executable, "-m", "bookbuild", "build"]
 SENTENCE = "Benchmarked."
 
 
@@ -23,7 +23,7 @@ def timed_build(book: Path) -> tuple[float, float]:
     """Seconds on the clock, and seconds of processor time."""
     environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
     before, start = os.times(), time.perf_counter()
-    subprocess.run([QUARTO, "render", "--quiet"], cwd=book, env=environment, check=True)
+    subprocess.run(BUILD, cwd=book, env=environment, check=True)
     wall, after = time.perf_counter() - start, os.times()
     user = after.children_user - before.children_user
     return wall, user + after.children_system - before.children_system

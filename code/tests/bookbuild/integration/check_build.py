@@ -12,8 +12,7 @@ ONE, TWO = "chapters/01-squares.qmd", "chapters/02-doubles.qmd"
 PDF = "_book/likelihood-curvature.pdf"
 
 
-def render(book, *options):
-    command = [QUARTO, "render", *options]
+def render(book, command=(sys.executable, "-m", "bookbuild", "build")):
     run = subprocess.run(command, cwd=book.root, capture_output=True, text=True)
     return run.returncode, run.stdout + run.stderr
 
@@ -62,8 +61,8 @@ def test_the_pdf_keeps_solutions_for_the_back(first_build):
     )
 
 
-def test_a_cold_build_elsewhere_gives_the_same_pdf_and_evidence(first_build, tiny):
-    assert render(tiny)[0] == 0
+def test_quarto_render_elsewhere_gives_the_same_pdf_and_evidence(first_build, tiny):
+    assert render(tiny, [QUARTO, "render"])[0] == 0
     assert (tiny.root / PDF).read_bytes() == (first_build.root / PDF).read_bytes()
     evidence = [contents(book.root / "build/evidence") for book in (tiny, first_build)]
     assert evidence[0] == evidence[1] != {}
@@ -116,9 +115,16 @@ def test_a_permanent_link_follows_its_result_to_another_chapter(built):
     assert "02-doubles.html#exm-sum" in built.read("_book/result/exm-sum.html")
 
 
+def test_quarto_render_stops_at_a_false_formula_too(built):
+    before = contents(built.root / "_book")
+    built.edit(TWO, "= 9 a^2", "= 8 a^2")
+    assert render(built, [QUARTO, "render"])[0] != 0
+    assert contents(built.root / "_book") == before
+
+
 def test_a_partial_render_publishes_nothing(built):
     shutil.rmtree(built.root / "_book")
-    assert render(built, "--to", "typst")[0] == 0
+    assert render(built, [QUARTO, "render", "--to", "typst"])[0] == 0
     assert not (built.root / "_book").exists()
 
 
