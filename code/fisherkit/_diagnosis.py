@@ -157,7 +157,11 @@ class Diagnosis:
             short = gain > NEGLIGIBLE + 10 * expansion.noise
         if short:
             self.void = "theta_hat is not a maximum"
-            away = f", {largest:.3g} standard errors away" if largest else ""
+            away = (
+                f", where a parameter differs by {largest:.2g} standard errors"
+                if largest
+                else ""
+            )
             self._higher_point(expansion, away)
 
     def _higher_point(self, expansion: Expansion, away: str) -> None:
@@ -213,6 +217,9 @@ class Diagnosis:
         missed = self.valid & meat.misses(expansion.root)
         few = self.groups is not None and units <= _FEW_CLUSTERS
         details = {"rank": rank, "units": units}
+        if few and missed.any():  # what is left is too little to be worth having
+            missed = self.valid
+            self.middles["sandwich"] = _scores.Middle(meat.matrix, np.eye(count))
         if missed.any():
             self._add(
                 "degenerate_sandwich",

@@ -10,7 +10,7 @@ from ._features import Feature
 
 def estimable_combinations(
     ridges: Sequence[Feature], names: Sequence[Hashable]
-) -> dict[int, str]:
+) -> list[str]:
     """One combination for each moving parameter that no ridge holds fixed.
 
     A sum or a product of powers is exact if it is constant at the points that were
@@ -18,7 +18,7 @@ def estimable_combinations(
     """
     pivots = [ridge.index for ridge in ridges]
     moving = {i for ridge in ridges for i in ridge.involved}
-    combinations = {}
+    combinations = []
     for i in sorted(moving - set(pivots)):
         origin = ridges[0].origin
         weights = np.zeros(len(origin))
@@ -36,11 +36,11 @@ def estimable_combinations(
             powers = weights * origin[used] / origin[used[0]]
             logs = np.log(np.abs(pairs[:, 1] / pairs[:, 0]))
         if _cancels(weights * (pairs[:, 1] - pairs[:, 0])):
-            combinations[i] = _sum(weights, terms)
+            combinations.append(_sum(weights, terms))
         elif _cancels(powers * logs):
-            combinations[i] = _product(powers, terms)
+            combinations.append(_product(powers, terms))
         else:
-            combinations[i] = f"{_sum(weights, terms)} (to first order)"
+            combinations.append(f"{_sum(weights, terms)} (to first order)")
     return combinations
 
 

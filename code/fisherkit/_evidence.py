@@ -1,11 +1,13 @@
 """The features of a log-likelihood as findings, in plain words."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
 from ._arguments import Floats
 from ._estimable import estimable_combinations
 from ._features import Feature, Shape
-from ._findings import Cause, Finding, scaled
+from ._findings import Cause, Finding, listing, scaled
 from ._objective import Objective
 from ._walk import Z95
 
@@ -23,30 +25,26 @@ _CAUSES: dict[Shape, Cause] = {
 def describe(
     features: Sequence[Feature], f: Objective, names: Sequence[Hashable], se: Floats
 ) -> Iterator[Finding]:
-    """One finding for each feature, but one for all the weak parameters together."""
-    combinations = estimable_combinations(
-        [x for x in features if x.shape == "ridge"], names
-    )
-    for feature in features:
-        if feature.shape == "weak":
-            continue
-        involved = sorted(feature.involved)
-        evidence = _evidence(feature, f, names[feature.index])
-        estimable = tuple(
-            combinations[i]
-            for i in involved
-            if feature.shape == "ridge" and i in combinations
-        )
+    """A finding for each feature. Crossing ridges share one, as do weak profiles."""
+    for ridges in _crossing([x for x in features if x.shape == "ridge"]):
+        finding = _finding(ridges[0], f, names)
+        estimable = tuple(estimable_combinations(ridges, names))
+        evidence = finding.evidence
+        if len(ridges) > 1:
+            evidence += f" There are {len(ridges)} such directions."
         if estimable:
-            evidence += f" Estimable: {'; '.join(estimable)}."
-        yield Finding(
-            _CAUSES[feature.shape],
-            tuple(names[i] for i in involved),
-            evidence,
-            scaled(feature.direction * [i in involved for i in range(len(names))]),
-            estimable,
-            feature.decided,
+            evidence += f" Estimable: {listing(estimable, most=4)}."
+        involved = sorted({i for ridge in ridges for i in ridge.involved})
+        yield replace(
+            finding,
+            parameters=tuple(names[i] for i in involved),
+            evidence=evidence,
+            estimable=estimable,
+            details={"directions": [_direction(ridge) for ridge in ridges]},
         )
+    for feature in features:
+        if feature.shape not in ("ridge", "weak"):
+            yield _finding(feature, f, names)
     weak = sorted((x for x in features if x.shape == "weak"), key=lambda x: x.index)
     if weak:
         yield Finding(
@@ -55,6 +53,31 @@ def describe(
             " ".join(_weak(x, f, names[x.index], se[x.index]) for x in weak),
             scaled(weak[0].direction),
         )
+
+
+def _crossing(ridges: Sequence[Feature]) -> list[list[Feature]]:
+    """The ridges, in groups that are linked by shared parameters."""
+    groups: list[list[Feature]] = []
+    for ridge in ridges:
+        linked = [g for g in groups if any(x.involved & ridge.involved for x in g)]
+        groups = [g for g in groups if all(g is not other for other in linked)]
+        groups.append([*chain(*linked), ridge])
+    return groups
+
+
+def _finding(feature: Feature, f: Objective, names: Sequence[Hashable]) -> Finding:
+    return Finding(
+        _CAUSES[feature.shape],
+        tuple(names[i] for i in sorted(feature.involved)),
+        _evidence(feature, f, names[feature.index]),
+        _direction(feature),
+        decided=feature.decided,
+    )
+
+
+def _direction(feature: Feature) -> Floats | None:
+    moving = [i in feature.involved for i in range(len(feature.direction))]
+    return scaled(feature.direction * moving)
 
 
 def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
@@ -136,8 +159,9 @@ def _wall(feature: Feature, f: Objective, name: Hashable) -> str:
     if feature.sides or abs(bound - value) <= abs(feature.direction[i]):
         wall = f"its {'upper' if upward else 'lower'} bound, {bound:.6g}"
     else:
+        f.at(f.clip(feature.origin + feature.direction))  # for the reason of failure
         wall = (
-            "the edge of the function's domain: it is not finite just "
-            f"{'above' if upward else 'below'} {value:.6g}"
+            f"the edge of the function's domain: just {'above' if upward else 'below'} "
+            f"{value:.6g} it {f.failure}"
         )
     return f"The log-likelihood is highest with {name} at or next to {wall}."

@@ -56,9 +56,8 @@ class Expansion:
 
     def relative_errors(self) -> Floats:
         """The relative error of each standard error, to first order."""
-        weights = self.root @ self.whitener.T
-        errors = _errors(self.derivatives, weights.T)
-        return errors / np.where(self.se > 0, 2 * self.se**2, 1) + EPS
+        rows = self.root / np.where(self.se > 0, self.se, 1)[:, None]
+        return _errors(self.derivatives, self.whitener @ rows.T) / 2 + EPS
 
     def weakest(self, scales: Floats) -> int:
         """The parameter that moves most along the direction of least curvature."""

@@ -26,7 +26,7 @@ REMEDIES: dict[Cause, str] = {
     "averaging or doubling, which would rescale every standard error.",
     "not_converged": "Run the optimizer again from `finding.details['better']`, with "
     "tighter tolerances or rescaled parameters.",
-    "non_identification": "Fix or drop one of these parameters for each such finding, "
+    "non_identification": "Fix or drop one parameter for each level direction, "
     "or report only estimable combinations, through `report.delta`.",
     "flat_but_identified": "Report `report.profile(...).interval`, or reparametrize "
     "so that the model moves at first order.",

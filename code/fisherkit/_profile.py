@@ -87,10 +87,12 @@ class Profile:
         widths = np.abs(np.array(self.interval) - self.estimate)
         f, i = self._profiler.f, self._profiler.index
         unit = np.nanmax([*widths[np.isfinite(widths)], self.se, f.scales[i]])
-        down, up = np.where(np.isfinite(widths), 1.4 * widths, 6 * unit)
+        # On a plateau the estimate is arbitrary, and beyond it there is nothing to see.
+        far = 6 * unit if np.isfinite(self.se) else unit / 10
+        down, up = np.where(np.isfinite(widths), 1.4 * widths, far)
         low = max(self.estimate - down, f.low[i])
         high = min(self.estimate + up, f.high[i])
-        halves = [np.linspace(self.estimate, end, 30) for end in (low, high)]
+        halves = [np.linspace(self.estimate, end, 50) for end in (low, high)]
         return np.unique(halves)
 
 

@@ -51,7 +51,9 @@ class Report:
         self.digits = 0.0
         if fit.valid.any():
             worst = fit.expansion.relative_errors()[fit.valid].max()
-            self.digits = float(np.clip(-np.log10(worst), 0, 15))
+            # Beside a ridge or a drift, the point itself comes from a search.
+            searched = any(x.shape in ("ridge", "drift") for x in fit.features)
+            self.digits = float(np.clip(-np.log10(worst), 0, 6 if searched else 15))
 
     def cov(self, kind: Kind, *, small_sample: bool = False) -> Any:
         r"""The covariance of the estimate.

@@ -88,6 +88,11 @@ class Side:
         if self.end == "open" or self.last.drop <= 0:
             return np.inf
         before = self.stations[-2 if self.end == "fell" else 0]
+        if before.distance > 0 and before.drop > before.tolerance:  # as a power law
+            share = np.log(depth / before.drop) / np.log(self.last.drop / before.drop)
+            return float(
+                before.distance * (self.last.distance / before.distance) ** share
+            )
         low, high = np.sqrt(max(before.drop, 0)), np.sqrt(self.last.drop)
         share = (np.sqrt(depth) - low) / (high - low)
         return float(before.distance + share * (self.last.distance - before.distance))

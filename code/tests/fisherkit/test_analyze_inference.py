@@ -176,3 +176,12 @@ def test_the_plot_shows_the_profile_and_the_quadratic():
     assert_allclose(profile, 4 * np.log(x / 2) - 2 * (x - 2), atol=1e-9)
     assert_allclose(quadratic, -((x - 2) ** 2) / 2)
     assert ax.get_xlabel() == "rate"
+
+
+def test_crossing_ridges_are_one_finding():
+    loglike = lambda t: -((Y - t[0] - (t[1] + 2 * t[2] - t[3]) * T) ** 2) / 2
+    (finding,) = analyze(loglike, [0.7, 1.2, 0, 0], names=list("iabc")).findings
+    assert finding.estimable == ("a + 2*b - c",)
+    directions = np.array(finding.details["directions"])
+    assert np.linalg.matrix_rank(directions) == 2
+    assert_allclose(directions @ [0, 1, 2, -1], 0, atol=1e-6)

@@ -65,7 +65,7 @@ def test_no_more_clusters_than_parameters(count):
     (finding,) = report.findings
     assert finding.cause == "degenerate_sandwich"
     assert finding.details["rank"] == count - 1
-    assert np.isnan(report.se("sandwich")[list(finding.parameters)]).all()
+    assert np.isnan(report.se("sandwich")).all()
     assert np.isfinite([report.se("observed"), report.se("opg")]).all()
 
 
