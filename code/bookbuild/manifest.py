@@ -39,10 +39,7 @@ def write_manifest(project: Project, run: Evidence | None) -> None:
         "edition": f"Edition {project.version}" if run else "Unverified preview",
         "macros": dict(project.book.macros),
         "bibliography": dict.fromkeys(sources, True),
-        "labels": {
-            label: {k: v for k, v in asdict(target).items() if v is not None}
-            for label, target in numbered.items()
-        },
+        "labels": {label: asdict(target) for label, target in numbered.items()},
         "terms": [asdict(term) for term in outline.terms(project.pages)],
         "sources": [
             {"page": page.path, "path": path.relative_to(project.root).as_posix()}

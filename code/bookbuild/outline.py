@@ -1,14 +1,17 @@
-"""Number the results, equations, figures and tables, and find the index terms.
+"""Number all that a label can refer to, and find the index terms.
 
 Quarto's own numbering has no counterexamples, counts each kind of result apart, numbers
-every labelled display, and cannot keep the numbers of solutions moved to the back.
+every labelled display, cannot keep the numbers of solutions moved to the back, and words
+a reference to a chapter differently on an unnumbered page.
 """
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bookbuild.project import Page, Project
+from qmdcheck.source.chapter import DIV, HEADING, IDENTIFIER
 from qmdcheck.source.model import Cell
 
 NAMES = {
@@ -22,7 +25,6 @@ NAMES = {
     "eq": "Equation",
     "fig": "Figure",
     "tbl": "Table",
-    "sec": "Section",
 }
 # The other kinds share one counter, so that a result can be found by its number.
 OWN_COUNTER = ("exr", "eq", "fig", "tbl")
@@ -32,11 +34,11 @@ TERM = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\{\.term\}")
 
 @dataclass(frozen=True)
 class Target:
-    """What a label refers to. Quarto numbers sections, so they have no number here."""
+    """What a label refers to. A heading with no number has its title as `name`."""
 
     kind: str
     name: str
-    number: str | None
+    number: str
     page: str
 
 
@@ -51,23 +53,42 @@ class Term:
 def targets(project: Project) -> dict[str, Target]:
     """Every label that text can refer to, in reading order."""
     numbered_equations = _equations_to_number(project)
-    found = {}
+    found: dict[str, Target] = {}
     for page in project.pages:
+        found |= dict(_sections(page))
         counts: Counter[str] = Counter()
         for label in page.chapter.labels:
             kind = label.split("-")[0]
             if kind not in NAMES or (kind == "eq" and label not in numbered_equations):
                 continue
-            number = None
-            if kind != "sec":
-                counter = kind if kind in OWN_COUNTER else "result"
-                counts[counter] += 1
-                number = f"{page.number}.{counts[counter]}".lstrip(".")
+            counter = kind if kind in OWN_COUNTER else "result"
+            counts[counter] += 1
+            number = f"{page.number}.{counts[counter]}".lstrip(".")
             result = project.book.results.get(label)
             is_counter = result is not None and "counterexample" in result.classes
             name = "Counterexample" if is_counter else NAMES[kind]
             found[label] = Target(kind, name, number, page.path)
     return found
+
+
+def _sections(page: Page) -> Iterator[tuple[str, Target]]:
+    """The labelled headings. Those within a ::: block are titles, not sections."""
+    counts, depth = [0] * 5, 0
+    for line in page.prose:
+        if div := DIV.match(line.text):
+            depth += 1 if div[1] else -1
+        elif (heading := HEADING.match(line.text)) and not depth:
+            level, attributes = line.text.index(" ") - 1, heading[2] or ""
+            name, number = heading[1], ""
+            if page.number and ".unnumbered" not in attributes:
+                if level:
+                    counts[level - 1 :] = [counts[level - 1] + 1] + [0] * (5 - level)
+                number = ".".join([page.number, *map(str, counts[:level])])
+                whole = "Chapter" if page.number.isdigit() else "Appendix"
+                name = "Section" if level else whole
+            if label := IDENTIFIER.search(attributes):
+                kind = "sec" if level else "page"
+                yield label[1], Target(kind, name, number, page.path)
 
 
 def _equations_to_number(project: Project) -> set[str]:

@@ -1,10 +1,10 @@
 """Run Quarto on a prepared project: each format in a copy of its own, side by side."""
 
+import json
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,9 +12,12 @@ from pathlib import Path
 import yaml
 
 from bookbuild.project import BuildError, Project
+from bookbuild.reuse import page_keys
 from bookbuild.toolchain import QUARTO
 
-FORMATS = {"html": "html", "pdf": "typst"}
+OUTPUT = "_site"
+# Quarto takes about three times as long over a page that it renders alone.
+WORTH_PICKING = 1 / 3
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Quarto's progress and its echo of the settings. Its --quiet would hide errors too.
 ROUTINE = re.compile(
@@ -25,7 +28,7 @@ ROUTINE = re.compile(
 
 def copy_sources(project: Project, files: Iterable[Path], folder: Path) -> None:
     """Give `folder` these files, the bibliography and the theme."""
-    (folder / "theme").symlink_to(project.root / "theme")
+    shutil.copytree(project.root / "theme", folder / "theme", dirs_exist_ok=True)
     for path in [*files, project.root / project.config["bibliography"]]:
         copy = folder / path.relative_to(project.root)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -36,27 +39,60 @@ def render(project: Project, formats: Iterable[str]) -> Path:
     """Render from the manifest as it stands, and return the folder of the result."""
     if not QUARTO.exists():
         raise BuildError("Quarto is not installed yet: run `make tools`")
-    site = project.build / "site"
-    if site.exists():
-        shutil.rmtree(site)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: _render(project, name, site), formats))
+        outputs = list(pool.map(lambda name: FORMATS[name](project), formats))
+    site = _emptied(project.build / "site")
+    for output in outputs:
+        shutil.copytree(output, site, dirs_exist_ok=True)
     return site
 
 
-def _render(project: Project, name: str, site: Path) -> None:
-    with tempfile.TemporaryDirectory(prefix=f"book-{name}-") as scratch:
-        folder = Path(scratch)
-        files = [file for page in project.pages for file in page.chapter.files]
-        copy_sources(project, files, folder)
-        (folder / "build").symlink_to(project.build)
-        config = project.config | {"project": {"type": "book", "output-dir": "_site"}}
-        (folder / "_quarto.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
-        command = [str(QUARTO), "render", "--to", FORMATS[name]]
-        run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        news = ROUTINE.sub("", COLOUR.sub("", run.stderr)).strip()
-        if run.returncode:
-            raise BuildError(news)
-        if news:
-            print(news, file=sys.stderr)
-        shutil.copytree(folder / "_site", site, dirs_exist_ok=True)
+def _emptied(folder: Path) -> Path:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir()
+    return folder
+
+
+def _pdf(project: Project) -> Path:
+    print("Rendering the PDF", flush=True)
+    return _quarto(project, _emptied(project.build / "pdf"), "--to", "typst")
+
+
+def _html(project: Project) -> Path:
+    folder = project.build / "html"
+    record = folder / "keys.json"
+    last = json.loads(record.read_bytes()) if record.exists() else {}
+    keys = page_keys(project)
+    stale = [path for path, key in keys.items() if last.get(path) != key]
+    # Rendered alone, the home page keeps its old entry in the search index.
+    if "index.qmd" in stale or len(stale) > len(keys) * WORTH_PICKING:
+        print("Rendering the HTML: every page", flush=True)
+        _quarto(project, _emptied(folder), "--to", "html")
+    else:
+        print(f"Rendering the HTML: {', '.join(stale) or 'nothing'}", flush=True)
+        # Without the record, a render that fails halfway leaves nothing to reuse.
+        record.unlink()
+        if stale:
+            _quarto(project, folder, *stale, "--to", "html")
+    record.write_text(json.dumps(keys), encoding="utf-8")
+    return folder / OUTPUT
+
+
+def _quarto(project: Project, folder: Path, *arguments: str) -> Path:
+    files = [file for page in project.pages for file in page.chapter.files]
+    files += [project.build / "manifest.json", *project.build.glob("figures/*")]
+    copy_sources(project, files, folder)
+    config = project.config | {"project": {"type": "book", "output-dir": OUTPUT}}
+    (folder / "_quarto.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
+    command = [str(QUARTO), "render", *arguments]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    news = ROUTINE.sub("", COLOUR.sub("", run.stderr)).strip()
+    if run.returncode:
+        raise BuildError(news)
+    if news:
+        print(news, file=sys.stderr)
+    return folder / OUTPUT
+
+
+FORMATS = {"html": _html, "pdf": _pdf}

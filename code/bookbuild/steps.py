@@ -38,7 +38,6 @@ def _publish(project: Project, rendered: Path) -> None:
 
 def build(project: Project) -> None:
     prepare(project)
-    print("Rendering: HTML, PDF", flush=True)
     rendered = render(project, FORMATS)
     site.complete(project, rendered)
     _publish(project, rendered)

@@ -18,6 +18,6 @@ function Pandoc(doc)
   }) do
     blocks = blocks:walk(pass)
   end
-  doc.blocks = book.out.finish(blocks):walk(formulas.typeset)
+  doc.blocks = book.out.hand_over(book.out.gather(blocks):walk(formulas.typeset))
   return doc
 end

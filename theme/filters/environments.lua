@@ -83,7 +83,7 @@ local function proof(div)
   local entry = book.manifest.labels[div.attributes.of]
   if entry then
     local name = entry.name .. "\u{a0}" .. entry.number
-    title = pandoc.Inlines("Proof of ") .. out.link(div.attributes.of, entry.page, name)
+    title = pandoc.Inlines("Proof of ") .. out.link(div.attributes.of, entry, name)
   end
   local head = out.span("cue", title .. { pandoc.Str(".") })
   return out.block("proof", {}, close(run_in({ head }, div.content), "∎"))

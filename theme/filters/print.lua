@@ -81,7 +81,7 @@ function typst.check(cell, claim, code)
   if claim and cell.claim ~= last_check.claim then
     local id = not checked_claims[cell.claim] and "checks-" .. cell.claim or nil
     checked_claims[cell.claim] = true
-    local name = claim.name .. " " .. (claim.number or "")
+    local name = claim.name .. " " .. claim.number
     checks:insert(raw("#checks-for(%s, %s)[%s]", quote(cell.claim), quote(name), anchor(id)))
   elseif not claim and last_check.claim and cell.page == last_check.page then
     checks:insert(raw('#checks-for(none, "In the text")[]'))
@@ -132,7 +132,7 @@ local function back_matter(title, style, blocks)
 end
 
 -- The gathered solutions and checks go ahead of the first .backmatter chapter.
-function typst.finish(blocks)
+function typst.gather(blocks)
   local _, position = blocks:find_if(function(block)
     return block.t == "Header" and block.classes:includes("backmatter")
   end)
@@ -140,6 +140,39 @@ function typst.finish(blocks)
     .. back_matter("The checks", "listings", checks)
   blocks:insert(position or #blocks + 1, pandoc.Div(gathered, { class = "aside-text" }))
   return blocks
+end
+
+local function is_for_quarto(block)
+  local found = false
+  local function note() found = true end
+  pandoc.Blocks({ block }):walk({
+    Header = note,
+    Cite = note,
+    RawBlock = function(code) found = found or code.format ~= "typst" end,
+    RawInline = function(code) found = found or code.format ~= "typst" end,
+  })
+  return found or block.identifier == "refs"
+end
+
+-- Write out whatever Quarto has nothing to add to. Its filters walk the whole book many
+-- times over, and this spares them most of it.
+function typst.hand_over(blocks)
+  local result, run = pandoc.Blocks({}), pandoc.Blocks({})
+  local function flush()
+    local options = { wrap_text = "none", highlight_method = "idiomatic" }
+    result:insert(raw("%s\n", pandoc.write(pandoc.Pandoc(run), "typst", options)))
+    run = pandoc.Blocks({})
+  end
+  for _, block in ipairs(blocks) do
+    if is_for_quarto(block) then
+      if #run > 0 then flush() end
+      result:insert(block)
+    else
+      run:insert(block)
+    end
+  end
+  flush()
+  return result
 end
 
 return typst

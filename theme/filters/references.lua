@@ -1,4 +1,4 @@
--- Cross-references and index terms. bookbuild numbers everything but the sections.
+-- Cross-references and index terms. bookbuild/outline.py gives the numbers.
 local book = require("context")
 local labels = book.manifest.labels
 
@@ -6,7 +6,9 @@ local labels = book.manifest.labels
 local function wording(entry, citation, opens_sentence)
   local is_equation = entry.kind == "eq"
   local number = is_equation and "(" .. entry.number .. ")" or entry.number
-  if #citation.prefix > 0 then
+  if number == "" then
+    return pandoc.Inlines(pandoc.Quoted("DoubleQuote", book.inlines(entry.name)))
+  elseif #citation.prefix > 0 then
     return citation.prefix .. { pandoc.Str("\u{a0}" .. number) }
   elseif citation.mode == "SuppressAuthor" or (is_equation and not opens_sentence) then
     return pandoc.Inlines(pandoc.Str(number))
@@ -17,11 +19,9 @@ end
 local function resolve(citation, opens_sentence)
   local label = citation.id:gsub("^%u", string.lower)
   local entry = labels[label]
-  if entry and entry.kind == "sec" then
-    return { pandoc.Cite("@" .. citation.id, { citation }) }
-  elseif entry then
+  if entry then
     local text = wording(entry, citation, opens_sentence or label ~= citation.id)
-    return book.out.link(label, entry.page, text) .. citation.suffix
+    return book.out.link(label, entry, text) .. citation.suffix
   elseif book.manifest.preview then
     return { book.out.span("elsewhere", label) }
   end

@@ -36,8 +36,9 @@ local function address(label, page)
   return "/" .. page .. "#" .. label
 end
 
-function web.link(label, page, inlines)
-  return pandoc.Inlines(pandoc.Link(inlines, address(label, page), "", { class = "quarto-xref" }))
+function web.link(label, entry, inlines)
+  local target = entry.kind == "page" and "/" .. entry.page or address(label, entry.page)
+  return pandoc.Inlines(pandoc.Link(inlines, target, "", { class = "quarto-xref" }))
 end
 
 function web.locator(label, page, inlines)
@@ -139,7 +140,11 @@ function web.keep_punctuation(inlines)
   return inlines
 end
 
-function web.finish(blocks)
+function web.gather(blocks)
+  return blocks
+end
+
+function web.hand_over(blocks)
   local head = [[
 <link rel="stylesheet" href="SITE/assets/fonts.css">
 <script src="SITE/assets/book.js"></script>

@@ -134,13 +134,6 @@
   show heading: it => if it.level == 1 { opening(it) } else {
     section(it, if it.level == 2 { 13pt } else { 11pt })
   }
-  show ref: it => {
-    let target = it.element
-    if target == none or target.func() != heading { return it }
-    if target.numbering == none { return link(target.location(), target.body) }
-    let name = if target.level > 1 [Section] else if target.numbering == "A.1" [Appendix] else [Chapter]
-    link(target.location(), if it.supplement in (none, []) { number-of(target) } else [#name~#number-of(target)])
-  }
   show outline.entry: contents-entry
   show <refs>: set par(first-line-indent: 0pt, hanging-indent: 1.5em, justify: false)
 

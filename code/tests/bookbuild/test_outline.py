@@ -7,11 +7,12 @@ from bookbuild.published import record_labels, refuse_lost_labels
 
 def numbers(book):
     found = outline.targets(book.project())
-    return {label: f"{t.name} {t.number}" for label, t in found.items() if t.number}
+    return {label: f"{t.name} {t.number}" for label, t in found.items()}
 
 
 def test_results_share_a_counter_and_exercises_have_their_own(tiny):
-    assert numbers(tiny) == {
+    found = numbers(tiny).items()
+    assert {k: name for k, name in found if not k.startswith("sec-")} == {
         "thm-square": "Theorem 1.1",
         "eq-square": "Equation 1.1",
         "exm-sum": "Counterexample 1.2",
@@ -30,6 +31,18 @@ def test_results_share_a_counter_and_exercises_have_their_own(tiny):
 def test_a_step_gets_a_number_once_something_refers_to_it(tiny, file, old):
     tiny.edit(file, old, "See @eq-square-steps")
     assert numbers(tiny)["eq-square-steps"] == "Equation 1.2"
+
+
+def test_sections_skip_titles_and_unnumbered_headings(tiny):
+    more = "## A\n\n### B\n\n## C {#sec-c .unnumbered}\n\n## D\n\n### E {#sec-e}\n"
+    tiny.write("chapters/02-doubles.qmd", tiny.read("chapters/02-doubles.qmd") + more)
+    found = numbers(tiny)
+    assert [found[f"sec-{name}"] for name in ("doubles", "c", "e", "evidence")] == [
+        "Chapter 2",
+        "C ",
+        "Section 2.2.1",
+        "Appendix A",
+    ]
 
 
 def test_appendices_have_letters_and_back_matter_has_nothing(tiny):

@@ -104,6 +104,30 @@ def test_an_edit_shows_in_the_next_build(built, file, old, new):
     assert new in pdf_text(built.root / PDF)
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "rendered"),
+    [
+        (TWO, "The factor", "That factor", TWO),
+        (TWO, "The factor", "By @sec-squares and @exm-sum, the factor", TWO),
+        ("index.qmd", "Start", "Begin", "every page"),
+        (ONE, "::: {#thm", "::: {#def-new}\nNew.\n:::\n\n::: {#thm", "every page"),
+        (TWO, "Take both", "As @cramer1946 would, take both", "every page"),
+    ],
+    ids=["prose", "references", "home", "renumbering", "citation"],
+)
+def test_reused_pages_are_those_of_a_full_render(built, file, old, new, rendered):
+    built.edit(file, old, new)
+    status, log = render(built)
+    assert status == 0 and f"Rendering the HTML: {rendered}\n" in log
+    reusing = contents(built.root / "_book")
+    shutil.rmtree(built.root / "build/html")
+    assert render(built)[0] == 0
+    full = contents(built.root / "_book")
+    assert [
+        path for path in full | reusing if full.get(path) != reusing.get(path)
+    ] == []
+
+
 def test_a_permanent_link_follows_its_result_to_another_chapter(built):
     text = built.read(ONE)
     example = text[

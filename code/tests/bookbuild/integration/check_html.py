@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -85,6 +86,16 @@ def serious_violations(page):
 
 def test_no_link_is_dead():
     assert dead_links(SITE) == []
+
+
+def test_a_reference_to_a_section_has_the_number_of_its_heading():
+    html = "".join((SITE / path).read_text(encoding="utf-8") for path in PAGES)
+    headings = dict(
+        re.findall(r'<section id="([\w-]+)"[^>]* data-number="(.+?)"', html)
+    )
+    references = re.findall(r'#([\w-]+)" class="quarto-xref">Section&nbsp;(.+?)<', html)
+    assert references
+    assert [(label, headings[label]) for label, _ in references] == references
 
 
 @pytest.mark.parametrize("path", PAGES)
