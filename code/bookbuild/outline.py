@@ -1,8 +1,8 @@
 """Number all that a label can refer to, and find the index terms.
 
 Quarto's own numbering has no counterexamples, counts each kind of result apart, numbers
-every labelled display, cannot keep the numbers of solutions moved to the back, and words
-a reference to a chapter differently on an unnumbered page.
+every labelled display, cannot keep the numbers of solutions moved to the back, and
+words a reference to a chapter differently on an unnumbered page.
 """
 
 import re

@@ -131,6 +131,23 @@ local function back_matter(title, style, blocks)
   return #blocks > 0 and { heading } .. typst.block(style, {}, blocks) or {}
 end
 
+-- Keep a paragraph of up to about three lines on the page of the display that it leads to.
+local function bind_to_displays(blocks)
+  local result = pandoc.Blocks({})
+  for i, block in ipairs(blocks) do
+    local following = blocks[i + 1]
+    local leads = block.t == "Para" and following and following.t == "Div"
+      and following.classes:includes("display")
+    if leads and #block.content < 90 then
+      local indented = i > 1 and blocks[i - 1].t == "Para"
+      result:extend(typst.block(indented and "lead-indented" or "lead", {}, { block }))
+    else
+      result:insert(block)
+    end
+  end
+  return result
+end
+
 -- The gathered solutions and checks go ahead of the first .backmatter chapter.
 function typst.gather(blocks)
   local _, position = blocks:find_if(function(block)
@@ -139,7 +156,7 @@ function typst.gather(blocks)
   local gathered = pandoc.Blocks(back_matter("Solutions", "solutions", solutions))
     .. back_matter("The checks", "listings", checks)
   blocks:insert(position or #blocks + 1, pandoc.Div(gathered, { class = "aside-text" }))
-  return blocks
+  return blocks:walk({ Blocks = bind_to_displays })
 end
 
 local function is_for_quarto(block)

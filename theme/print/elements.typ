@@ -1,6 +1,8 @@
 // The look of everything within a page. theme/filters/print.lua calls these.
 
 #let text-width = 5.4in
+#let leading = 0.62em
+#let indent = 1.3em
 #let ink = rgb("#16191d")
 #let muted = rgb("#5d666f")
 #let accent = rgb("#1f5287")
@@ -75,7 +77,11 @@
 #let example = passage
 #let proof = passage
 #let exercise = passage.with(below: 0.75em)
-#let lead(body) = block(sticky: true, body)
+#let lead(body) = block(width: 100%, sticky: true, spacing: leading, body)
+#let lead-indented(body) = lead({
+  set par(first-line-indent: (amount: indent, all: true))
+  body
+})
 
 // A note on what precedes it. It takes no room of its own and so never starts a page:
 // at worst it hangs a line or two into the bottom margin.
@@ -149,16 +155,16 @@
   let (lhs, rhs, why) = range(3).map(i => calc.max(..rows.map(row => measure(row.at(i)).width)))
   let gap = 1.6em.to-absolute()
   let stacked = lhs + rhs > room and lhs > 2 * gap
-  let indent = if stacked { gap } else { lhs }
-  let widest = calc.max(lhs, indent + rhs)
+  let offset = if stacked { gap } else { lhs }
+  let widest = calc.max(lhs, offset + rhs)
   let factor = calc.min(1, room / (widest + 0.5pt))
   let width = calc.min(room, widest + 1pt + if why > 0pt { gap + why })
   let lines = for (a, b, reason) in rows {
-    let alone = stacked and measure(a).width > indent
-    let step = if alone { h(indent * factor) + b } else {
-      h((indent - measure(a).width) * factor) + a + b
+    let alone = stacked and measure(a).width > offset
+    let step = if alone { h(offset * factor) + b } else {
+      h((offset - measure(a).width) * factor) + a + b
     }
-    let fits = why == 0pt or factor * (indent + measure(b).width) + gap / 2 + measure(reason).width <= width
+    let fits = why == 0pt or factor * (offset + measure(b).width) + gap / 2 + measure(reason).width <= width
     block(width: 100%, spacing: 0.72em, breakable: false, {
       if alone { block(below: 0.72em, shrunk(widest, room, a)) }
       block(width: 100%, { shrunk(widest, room, step); if fits { h(1fr) + reason } })
@@ -246,7 +252,7 @@
   }),
   number,
 ))
-#let compact(body) = text(size: 0.9em, body)
+#let compact(body) = text(size: 0.87em, body)
 #let signature(body) = block(sticky: true, width: 100%, fill: tint, inset: 6pt, text(size: 1.1em, body))
 #let library(body) = {
   set text(size: 0.9em)

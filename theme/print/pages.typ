@@ -1,9 +1,9 @@
 // The pages of the PDF: front matter, parts, chapter openings and running heads.
-#import "elements.typ": accent, ink, muted, text-width
+#import "elements.typ": accent, indent, ink, leading, muted, text-width
 
 #let spaced-caps(body) = text(tracking: 0.06em, smallcaps(all: true, body))
 #let number-of(it) = numbering(it.numbering, ..counter(heading).at(it.location()))
-#let is-part(it) = it.supplement == [Part]
+#let is-part(it) = it.supplement == [Part] or it.body == [Appendices]
 
 #let running-head = context {
   let here-page = here().page()
@@ -40,7 +40,7 @@
   pagebreak(weak: true)
   set par(justify: false, first-line-indent: 0pt, leading: 0.45em)
   set text(weight: "regular", hyphenate: false)
-  if is-part(it) or it.body == [Appendices] {
+  if is-part(it) {
     show regex("^Part [IVX]+:"): name => block(
       below: 1em,
       text(size: 14pt, fill: accent, spaced-caps(name.text.trim(":"))),
@@ -71,7 +71,7 @@
       block(spacing: 0.55em, text(size: 0.94em, it))
     }
   }
-  if is-part(it.element) or it.element.body == [Appendices] {
+  if is-part(it.element) {
     let title = text(fill: accent, size: 1.1em, spaced-caps(it.body()))
     return block(above: 2em, sticky: true, link(it.element.location(), title))
   }
@@ -115,7 +115,7 @@
     numbering: "1",
   )
   set text(font: "Libertinus Serif", size: 10.8pt, fill: ink, lang: "en", region: "gb")
-  set par(justify: true, leading: 0.62em, spacing: 0.62em, first-line-indent: 1.3em)
+  set par(justify: true, leading: leading, spacing: leading, first-line-indent: indent)
   set block(spacing: 0.95em)
   set list(indent: 0.6em, spacing: 0.75em)
   set enum(indent: 0.6em, spacing: 0.75em)

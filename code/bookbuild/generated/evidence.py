@@ -81,9 +81,9 @@ def totals(_: Project, run: Evidence) -> str:
 def results(project: Project, run: Evidence) -> str:
     by_result = run.by_result()
     columns = [
-        ("Result", "l", 23),
-        ("Label", "l", 41),
-        ("Kinds", "l", 9),
+        ("Result", "l", 25),
+        ("Label", "l", 39),
+        ("Kinds", "l", 11),
         ("Checks", "r", 9),
         ("Instances", "r", 12),
         ("Caught", "r", 12),

@@ -83,9 +83,9 @@ def _draw(project: Project, run: Evidence, uses: dict[str, set[str]]) -> Any:
             )
             # A proof that uses a later row is the exception, so its arc is dashed.
             dashes = "--" if row[other] > row[label] else "-"
-            colour = MUTED if other in outside else "C0"
+            colour, alpha = (MUTED, 0.4) if other in outside else ("C0", 0.9)
             arc = Arc(centre, 2 * width, rows, theta1=90, theta2=270, linestyle=dashes)
-            arc.set(color=colour, linewidth=0.6, alpha=0.8)
+            arc.set(color=colour, linewidth=0.6, alpha=alpha)
             ax.add_patch(arc)
     ax.set(xlim=(-1, 1.75), ylim=(len(order), -1))
     ax.set_axis_off()
