@@ -47,6 +47,11 @@ def render(project: Project, formats: Iterable[str]) -> Path:
     return site
 
 
+def _say(line: str) -> None:
+    """In one write, or the two threads' lines could run together."""
+    print(line + "\n", end="", flush=True)
+
+
 def _emptied(folder: Path) -> Path:
     if folder.exists():
         shutil.rmtree(folder)
@@ -55,7 +60,7 @@ def _emptied(folder: Path) -> Path:
 
 
 def _pdf(project: Project) -> Path:
-    print("Rendering the PDF", flush=True)
+    _say("Rendering the PDF")
     return _quarto(project, _emptied(project.build / "pdf"), "--to", "typst")
 
 
@@ -67,10 +72,10 @@ def _html(project: Project) -> Path:
     stale = [path for path, key in keys.items() if last.get(path) != key]
     # Rendered alone, the home page keeps its old entry in the search index.
     if "index.qmd" in stale or len(stale) > len(keys) * WORTH_PICKING:
-        print("Rendering the HTML: every page", flush=True)
+        _say("Rendering the HTML: every page")
         _quarto(project, _emptied(folder), "--to", "html")
     else:
-        print(f"Rendering the HTML: {', '.join(stale) or 'nothing'}", flush=True)
+        _say(f"Rendering the HTML: {', '.join(stale) or 'nothing'}")
         # Without the record, a render that fails halfway leaves nothing to reuse.
         record.unlink()
         if stale:
