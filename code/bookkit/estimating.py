@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from qmdcheck.linalg import solve
 
 from ._arrays import Array
-from .asymptotics import jacobian
+from .asymptotics import HUGE_N, frequencies, jacobian, nearly_equal
+from .judges import Normal, same_moments
 from .laws import Law
 from .strategies import jacobians, matrices, probabilities, vectors
 
@@ -53,6 +54,19 @@ class Equations:
                 slope, value = slope.T @ W @ slope, slope.T @ W @ value
             theta = theta - solve(slope, value)
         return theta
+
+    def in_huge_sample(self, W: Any = None) -> dict[str, Any]:
+        """The symbols of a limit law: the fit `T`, `n`, the meat `B` and the judges."""
+        law = self.law
+        return {
+            **law,
+            "T": frequencies(law).map(lambda weights: self.fit(weights, W)),
+            "n": HUGE_N,
+            "B": self.meat(law.weights, self.theta),
+            "N": Normal,
+            "dto": same_moments(law),
+            "pto": nearly_equal,
+        }
 
 
 @st.composite

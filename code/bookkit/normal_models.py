@@ -37,3 +37,8 @@ def normal_mean_information(
 
     _, scores, _ = derivatives(loglik, theta)
     return noise.E(scores[:, :, None] * scores[:, None, :])
+
+
+def design_information(X: Array) -> Array:
+    """The information for beta in N(X beta, Id), which is the same at every beta."""
+    return normal_mean_information(lambda beta: X @ beta, [0] * X.shape[1])
