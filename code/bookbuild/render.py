@@ -70,18 +70,29 @@ def _html(project: Project) -> Path:
     last = json.loads(record.read_bytes()) if record.exists() else {}
     keys = page_keys(project)
     stale = [path for path, key in keys.items() if last.get(path) != key]
-    # Rendered alone, the home page keeps its old entry in the search index.
-    if "index.qmd" in stale or len(stale) > len(keys) * WORTH_PICKING:
+    # Without the record, a render that fails halfway leaves nothing to reuse.
+    record.unlink(missing_ok=True)
+    if len(stale) > len(keys) * WORTH_PICKING or not _refresh(project, folder, stale):
         _say("Rendering the HTML: every page")
         _quarto(project, _emptied(folder), "--to", "html")
-    else:
-        _say(f"Rendering the HTML: {', '.join(stale) or 'nothing'}")
-        # Without the record, a render that fails halfway leaves nothing to reuse.
-        record.unlink()
-        if stale:
-            _quarto(project, folder, *stale, "--to", "html")
     record.write_text(json.dumps(keys), encoding="utf-8")
     return folder / OUTPUT
+
+
+def _refresh(project: Project, folder: Path, pages: list[str]) -> bool:
+    """Render only these pages. False if Quarto left any of their old search entries."""
+    _say(f"Rendering the HTML: {', '.join(pages) or 'nothing'}")
+    if not pages:
+        return True
+    index = folder / OUTPUT / "search.json"
+    addresses = {page.removesuffix(".qmd") + ".html" for page in pages}
+    entries = json.loads(index.read_bytes())
+    for entry in entries:
+        if entry["href"].partition("#")[0] in addresses:
+            entry["stale"] = True
+    index.write_text(json.dumps(entries), encoding="utf-8")
+    _quarto(project, folder, *pages, "--to", "html")
+    return not any("stale" in entry for entry in json.loads(index.read_bytes()))
 
 
 def _quarto(project: Project, folder: Path, *arguments: str) -> Path:

@@ -109,7 +109,7 @@ def test_an_edit_shows_in_the_next_build(built, file, old, new):
     [
         (TWO, "The factor", "That factor", TWO),
         (TWO, "The factor", "By @sec-squares and @exm-sum, the factor", TWO),
-        ("index.qmd", "Start", "Begin", "every page"),
+        ("index.qmd", "Start", "Begin", "index.qmd"),
         (ONE, "::: {#thm", "::: {#def-new}\nNew.\n:::\n\n::: {#thm", "every page"),
         (TWO, "Take both", "As @cramer1946 would, take both", "every page"),
     ],
