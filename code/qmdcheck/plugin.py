@@ -1,5 +1,6 @@
 """The pytest plugin: chapters are modules, and a run ends with its evidence."""
 
+import os
 import shlex
 import zlib
 from collections.abc import Generator
@@ -48,6 +49,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[DESK], config.stash[REPLAYER] = Desk(book), Replayer(book)
     for label in config.option.claim or ():
         _refuse_unknown_claim(book, label)
+    if config.option.claim and config.args_source != config.ArgsSource.ARGS:
+        config.args = sorted({str(book.home[c].path) for c in config.option.claim})
     desks.append(config.stash[DESK])
     config.add_cleanup(lambda: desks.remove(config.stash[DESK]))
     configure_hypothesis(_effort(config))
@@ -76,7 +79,7 @@ def _refuse_unknown_claim(book: Book, label: str) -> None:
         close = get_close_matches(label, book.results, n=1)
         hint = f"; did you mean {close[0]}?" if close else ""
         raise pytest.UsageError(f"--claim: no result is labelled {label}{hint}")
-    if not chapter.problems and not any(label in c for c in chapter.claims().values()):
+    if not chapter.problems and not chapter.tests_of(label):
         raise pytest.UsageError(f"--claim: {label} has no checks of its own")
 
 
@@ -104,11 +107,14 @@ def pytest_collect_file(
         return None
     book = parent.config.stash[DESK].book
     chapter = book.chapter_at(file_path)
-    if chapter is None and parent.session.isinitpath(file_path):
-        hosts = [c.path.name for c in book.chapters if file_path.resolve() in c.files]
-        hint = f": run {hosts[0]}, which includes it" if hosts else " of this book"
-        raise pytest.UsageError(f"{file_path.name} is not a chapter{hint}")
     if chapter is None:
+        path = file_path.resolve()
+        hosts = [c.path.name for c in book.chapters if path in c.files]
+        is_hidden = hosts or path.name.startswith("_")
+        is_stray = not is_hidden and path.is_relative_to(book.root / "chapters")
+        if is_stray or parent.session.isinitpath(file_path):
+            hint = f": run {hosts[0]}, which includes it" if hosts else " of this book"
+            raise pytest.UsageError(f"{file_path.name} is not a chapter{hint}")
         return None
     module = ChapterModule.from_parent(parent, path=file_path)
     module.book, module.chapter = book, chapter
@@ -118,15 +124,17 @@ def pytest_collect_file(
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> None:
-    if not (wanted := set(config.option.claim or ())):
+    if not config.option.claim:
         return
+    home = config.stash[DESK].book.home
+    wanted = {
+        (home[label].path, test)
+        for label in config.option.claim
+        for test in home[label].tests_of(label)
+    }
 
     def is_wanted(item: pytest.Item) -> bool:
-        if not isinstance(item.parent, ChapterModule):
-            return False
-        return bool(
-            wanted & item.parent.chapter.claims().get(_function_name(item), set())
-        )
+        return (item.path.resolve(), _function_name(item)) in wanted
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
@@ -189,8 +197,9 @@ def pytest_runtest_makereport(
         report.longrepr = f"{file}:{(line or 0) + 1}: a disabled check: it was skipped"
     if report.failed:
         options = item.config.option
-        command = ["pytest", item.nodeid, "--seed", str(options.seed)]
-        command += ["--deep"] * options.deep
+        path = os.path.relpath(item.path, item.config.invocation_params.dir)
+        command = ["pytest", f"{path}::{item.name}", "--seed", str(options.seed)]
+        command += ["--deep"] * options.deep + ["--typos"] * options.typos
         report.sections.append(("to reproduce", shlex.join(command)))
     elif report.when == "call":
         vars(report)["qmdcheck"] = item.stash[ENTRY]

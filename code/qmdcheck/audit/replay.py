@@ -20,6 +20,7 @@ from qmdcheck.source.book import Book
 # What one test can find out about one slip. A rule's own words are a finding too.
 VALUE, NOTATION, SHAPE = "value", "notation", "shape"
 PASSES, PASSES_ON_SCALARS, NO_SLIP = "passes", "passes on scalars", "no slip"
+UNTRIED, GARBLED = "tried on scalars alone", "an index is garbled"
 PATIENCE_SECONDS = 5
 
 
@@ -61,8 +62,9 @@ class Replayer:
         if not open_slips:
             return {}
         try:
-            for instance in instances:
-                _verify_all(replace(instance) if instance is instances[0] else instance)
+            # A copy remembers no values, so it calls the check's functions again.
+            for instance in (replace(instances[0]), *instances[1:]):
+                _verify_all(instance)
         except Fault as fault:
             raise FormulaError(
                 f"{formula.place}: {label} cannot be replayed ({fault}): a function "
@@ -107,6 +109,8 @@ def _judge(slip: Slip, seen: Observations, instances: list[Instance]) -> str:
     except _OutOfPatience:
         return PASSES
     on_matrices = any(seen.has_matrices(slip, i) for i in passed if i.expected)
+    if misshapen and seen.garbles_a_count(slip):
+        return GARBLED
     if misshapen:
         return PASSES if on_matrices else SHAPE
     try:
@@ -114,4 +118,8 @@ def _judge(slip: Slip, seen: Observations, instances: list[Instance]) -> str:
             instance.rewritten(seen.label, slip.statements).refuse_unused()
     except NotationFault:
         return NOTATION
-    return rule or (PASSES if on_matrices else PASSES_ON_SCALARS)
+    if rule:
+        return rule
+    if seen.is_untried(slip):
+        return UNTRIED
+    return PASSES if on_matrices else PASSES_ON_SCALARS

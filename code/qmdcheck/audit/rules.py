@@ -9,7 +9,7 @@ from qmdcheck.audit.slips import Slip
 from qmdcheck.formula.errors import Fault
 from qmdcheck.formula.evaluate import Scope
 from qmdcheck.formula.instance import Instance
-from qmdcheck.formula.relations import SMALLER_FIRST, STRICT, Link
+from qmdcheck.formula.relations import STRICT, Link
 from qmdcheck.formula.symbolic import are_equal
 from qmdcheck.formula.tree import LIMIT_RELATIONS, Node
 from qmdcheck.formula.values import Kind, Value
@@ -60,12 +60,8 @@ class Observations:
 
     def applies(self, slip: Slip) -> bool:
         """Nobody transposes a scalar, inverts a vector, or takes the root of a name."""
-        is_name = any(
-            node.op == "index" and not self.values(node.args[0])
-            for node in slip.path[:-1]
-        )
-        if is_name:
-            return False
+        if name := next(filter(self._is_name, slip.path[:-1]), None):
+            return self._spells_another_name(slip, name)
         if slip.kind == "transpose added":
             return not self.always_scalar(slip.operands[0])
         if slip.kind in ("inverse added", "root added"):
@@ -73,9 +69,40 @@ class Observations:
             shapes = {value.shape for value in self.numbers(operand)}
             if not self.values(operand):
                 return True
-            is_vector = any(1 in shape and shape != (1, 1) for shape in shapes)
-            return not is_vector and any(rows == columns for rows, columns in shapes)
+            # A vector may happen to have one entry, and a matrix one column.
+            has_square = any(rows == columns > 1 for rows, columns in shapes)
+            return has_square or shapes == {(1, 1)}
         return True
+
+    def _is_name(self, node: Node) -> bool:
+        """Whether a subscript only spells a name, as in theta_0."""
+        return node.op == "index" and not self.values(node.args[0])
+
+    def _spells_another_name(self, slip: Slip, name: Node) -> bool:
+        """A slip in a name counts if it gives one that the check knows."""
+        slipped = {
+            node.name
+            for statement in slip.statements
+            for node in statement.walk()
+            if node.op == "index" and node.start == name.start
+        } - {name.name, None}
+        return any(i.scope.has(str(new)) for new in slipped for i in self.instances)
+
+    def garbles_a_count(self, slip: Slip) -> bool:
+        """A root or inverse of a whole number misfits only as an index or count."""
+        return slip.kind in ("inverse added", "root added") and (
+            bool(values := self.numbers(slip.operands[0]))
+            and all(
+                value.is_scalar
+                and value.kind == Kind.EXACT
+                and all(entry.denominator == 1 for entry in value.entries.flat)
+                for value in values
+            )
+        )
+
+    def is_untried(self, slip: Slip) -> bool:
+        """Scalars cannot show whether a printed transpose is needed."""
+        return slip.kind == "transpose lost" and self.always_scalar(slip.operands[0])
 
     def before_replay(self, slip: Slip) -> str | None:
         if slip.kind == "factors swapped" and any(
@@ -87,7 +114,8 @@ class Observations:
     def after_replay(self, slip: Slip) -> str | None:
         """Why a slip that passed on every instance is harmless, if a rule says so."""
         node = slip.path[-1]
-        if slip.kind in TRANSPOSING and self._symmetric_by_nature(slip.operands[0]):
+        is_transposing = slip.kind in TRANSPOSING
+        if is_transposing and self._symmetric_by_nature(slip.operands[0]):
             return "the matrix is symmetric"
         if (
             slip.kind == "indices swapped"
@@ -96,15 +124,15 @@ class Observations:
         ):
             return "it is symmetric in its indices"
         above = [n for n in slip.path[:-1] if n.op != "group"]
-        if slip.kind in TRANSPOSING and above and _ignores_transposes(above[-1]):
+        if is_transposing and above and _ignores_transposes(above[-1]):
             return "a transpose keeps the trace, determinant, rank and norm"
         links = self._links(slip)
         relations = {relation.text for _, relation, _ in links}
         if slip.kind == "n - 1" and relations and relations <= set(LIMIT_RELATIONS):
             return "n and n - 1 have the same limit"
-        if links and _spares_constant(slip):
+        if links and self._spares_constant(slip):
             return "a comparison with 0, 1 or the identity is unchanged"
-        if links and self._is_one_example() and all(_quotes_value(k) for k in links):
+        if links and self._is_one_example(links):
             return "the example has the same value"
         if self._weakens(slip):
             return "a weaker strict inequality"
@@ -119,11 +147,13 @@ class Observations:
 
         if slip.kind in ("factors swapped", *TRANSPOSING):
             return all(map(is_matrix, slip.operands))
-        terms = slip.operands or slip.path[-1:]
+        terms = slip.operands if slip.kind == "indices swapped" else slip.path[-1:]
         return any(is_matrix(node) for term in terms for node in term.walk())
 
     def _symmetric_by_nature(self, term: Node) -> bool:
         """Symmetric, and not merely because the check drew symmetric inputs."""
+        if self.always_scalar(term):
+            return False
         return self.always_symmetric(term) and all(
             node.text.split("_")[0] in self.book.symmetric
             or self.always_scalar(node)
@@ -138,9 +168,42 @@ class Observations:
             return []
         return [link for link in chain.links() if slip.path[1] in link]
 
-    def _is_one_example(self) -> bool:
+    def _is_one_example(self, links: list[tuple[Node, Node, Node]]) -> bool:
+        """Whether the links quote values of one model, with no number to choose."""
         owner = self.book.formulas[self.label].owner
-        return owner.startswith(("exm-", "exr-")) and len(self.instances) == 1
+        if not owner.startswith(("exm-", "exr-")) or len(self.instances) > 1:
+            return False
+        sides = [side for left, _, right in links for side in (left, right)]
+        inner = (node for side in sides if not side.name for node in side.walk())
+        return all(map(_quotes_value, links)) and not any(map(self._is_chosen, inner))
+
+    def _is_chosen(self, node: Node) -> bool:
+        """A plain number that the check bound, and that the text may leave general."""
+        return node.name in self.instances[0].bindings.quantities and any(
+            value.is_scalar and not value.pointwise and value.kind != Kind.SYMBOLIC
+            for value in self.numbers(node)
+        )
+
+    def _spares_constant(self, slip: Slip) -> bool:
+        """Whether the slip leaves a comparison with a constant equivalent."""
+        chain, *between, term = slip.path
+        sides, relations = chain.args[::2], {node.text for node in chain.args[1::2]}
+        is_equation = relations <= {"=", "ne"}
+        if not (is_equation or len(sides) == 2):
+            return False
+        for node in between:
+            is_mean = node.op == "call" and node.args[0].text == "E"
+            if not (node.op == "group" or (is_mean and slip.kind in TRANSPOSING)):
+                return False
+        if any(side.is_zero() for side in sides):
+            if slip.kind == "exponent lost":
+                return is_equation and self.always_scalar(term)
+            return slip.kind in KEEPS_SIGN or (is_equation and slip.kind == "sign")
+        if not any(side.key in ("Id", "number:1()") for side in sides):
+            return False
+        if slip.kind == "exponent lost":
+            return term.args[0].bare().op in ("norm", "abs")
+        return slip.kind in KEEPS_SIGN and (is_equation or "inverse" not in slip.kind)
 
     def _weakens(self, slip: Slip) -> bool:
         chain = slip.path[0]
@@ -163,24 +226,6 @@ class Observations:
             return False
 
 
-def _spares_constant(slip: Slip) -> bool:
-    """Whether the slip acts on a whole side, in a way that its constant cannot feel."""
-    chain, *between, _ = slip.path
-    sides, relations = chain.args[::2], {node.text for node in chain.args[1::2]}
-    see_through = ("group", "call") if slip.kind in TRANSPOSING else ("group",)
-    if any(node.op not in see_through for node in between):
-        return False
-    is_equation = relations <= {"=", "ne"}
-    if not (is_equation or len(sides) == 2):
-        return False
-    if any(side.is_zero() for side in sides):
-        return slip.kind in KEEPS_SIGN or (
-            is_equation and slip.kind in ("sign", "exponent lost")
-        )
-    has_unit = any(side.key in ("Id", "number:1()") for side in sides)
-    return has_unit and slip.kind in (*KEEPS_SIGN, "exponent lost")
-
-
 def _ignores_transposes(node: Node) -> bool:
     is_invariant = node.op == "call" and node.args[0].text in ("tr", "det", "rank")
     return is_invariant or node.op == "norm"
@@ -197,8 +242,7 @@ def _gap(link: Link) -> np.ndarray:
     left, right = link.sides()
     if not all(isinstance(side, Value) and side.is_scalar for side in (left, right)):
         raise TypeError("only scalar gaps are compared")
-    gap = left.to(Kind.FLOAT) - right.to(Kind.FLOAT)
-    return -gap if link.relation in SMALLER_FIRST else gap
+    return link.gap(left.to(Kind.FLOAT), right.to(Kind.FLOAT))
 
 
 def _is_symmetric(value: Value) -> bool:

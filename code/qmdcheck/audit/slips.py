@@ -24,6 +24,22 @@ INVERTED = {
     "inverse_transpose": r"^\top",
     "pseudoinverse_transpose": r"^\top",
 }
+ADDED = {
+    "transpose added": r"{(%s)^\top}",
+    "inverse added": "{(%s)^{-1}}",
+    "root added": r"{\sqrt{%s}}",
+}
+# What may be added to a term that already bears a mark.
+DECORATED = {
+    "power": (),
+    "pseudoinverse": ("transpose added",),
+    "transpose": ("inverse added",),
+    "root": (),
+    "inverse_transpose": (),
+    "pseudoinverse_transpose": (),
+}
+STATEMENTS = ("chain", "iff", "implies")
+MINUS_ONE = "minus:(number:1())"
 
 
 @dataclass(frozen=True)
@@ -60,7 +76,7 @@ def slips(tex: str, macros: Macros) -> tuple[Slip, ...]:
         except NotationFault:
             continue
         keys = tuple(s.key for s in slipped)
-        if keys in seen or _says_nothing(slipped):
+        if keys in seen or _idle_links(slipped) > _idle_links(statements):
             continue
         seen.add(keys)
         name = _describe(slip, tex)
@@ -74,15 +90,33 @@ def _describe(slip: Slip, tex: str) -> str:
     """The kind of slip and the term that it touches, as in "sign: - b"."""
     touched = slip.path[-1] if slip.kind in ("term lost", "factor lost") else slip
     name = f"{slip.kind}: {tex[touched.start : touched.end]}"
-    return " ".join(
-        (f"{name} -> {slip.text}" if slip.kind == "symbol" else name).split()
-    )
+    if slip.kind == "symbol":
+        name += f" -> {tex[slip.operands[0].start : slip.operands[0].end]}"
+    if _in_condition(slip.path):
+        name += " in a range"
+    return " ".join(name.split())
 
 
-def _says_nothing(statements: Statements) -> bool:
-    """Whether a slip has made some link read x = x."""
+def _idle_links(statements: Statements) -> int:
+    """How many links read x = x, brackets apart."""
     chains = (s for s in statements if s.op == "chain")
-    return any(a.key == b.key for chain in chains for a, _, b in chain.links())
+    return sum(a.key == b.key for chain in chains for a, _, b in chain.links())
+
+
+def _in_condition(path: tuple[Node, ...]) -> bool:
+    """Whether a term lies in the condition under a sum, a product or an extreme."""
+    return any(a.op == "over" and b.op == "chain" for a, b in pairwise(path))
+
+
+def _factor(tex: str) -> str:
+    """The term as one factor, which may also stand as an argument of TeX."""
+    return f"{{({tex})}}"
+
+
+def _is_variable(path: tuple[Node, ...]) -> bool:
+    """Whether a term stands under the bar of a derivative."""
+    parent = path[-2] if path[1:] else path[-1]
+    return parent.op == "derivative" and path[-1] in parent.args[1:]
 
 
 def _role(path: tuple[Node, ...]) -> str:
@@ -107,12 +141,15 @@ class _Slipper:
     def _descend(self, path: tuple[Node, ...]) -> Iterator[tuple[Node, ...]]:
         yield path
         node = path[-1]
-        for arg in node.args:
-            # The variable of a restricted sum recurs in its condition.
-            if not (node.op == "chain" and path[1:] and path[-2].op == "over"):
-                yield from self._descend((*path, arg))
+        # The variable of a restricted sum recurs as the left side of its condition.
+        is_condition = node.op == "chain" and path[1:] and path[-2].op == "over"
+        for arg in node.args[1:] if is_condition else node.args:
+            yield from self._descend((*path, arg))
 
     def source(self, node: Node) -> str:
+        """A term's TeX, without the braces that made it an argument."""
+        while node.op == "group" and self.tex[node.start] == "{":
+            node = node.args[0]
         return self.tex[node.start : node.end]
 
     def all(self) -> Iterator[Slip]:
@@ -122,7 +159,7 @@ class _Slipper:
                 continue
             edits = [*self._own(path), *self._neighbour(path, role)]
             if role == "value":
-                edits += self._added(path)
+                edits += [*self._signed(path), *self._added(path)]
             for kind, text, *operands in edits:
                 yield Slip(kind, path, node.start, node.end, text, tuple(operands))
             if node.op in ("add", "multiply", "kron", "index", "call"):
@@ -149,43 +186,63 @@ class _Slipper:
             # In \sech^2 x the exponent stands inside the call.
             exponent = node.args[1]
             before = self.tex[node.start : exponent.start].rstrip().removesuffix("^")
-            rest = before + self.tex[exponent.end : node.end]
-            is_inverse = exponent.key == "minus:(number:1())"
-            yield "inverse lost" if is_inverse else "exponent lost", f"{{{rest}}}"
+            after = self.tex[exponent.end : node.end]
+            is_inverse = exponent.key == MINUS_ONE
+            yield (
+                "inverse lost" if is_inverse else "exponent lost",
+                _factor(before + after),
+            )
+            if exponent.bare().op not in ("minus", "add") and not after:
+                yield "minus added", f"{before}^{{-{self.source(exponent)}}}"
+        elif node.op == "implies":
+            between = self.tex[node.args[0].end : node.args[1].start]
+            yield "implication reversed", parts[1] + between + parts[0]
         elif node.op == "root":
-            yield "root lost", f"{{{parts[0]}}}"
+            yield "root lost", _factor(parts[0])
         elif node.op == "divide":
-            yield "fraction swapped", rf"\frac{{{parts[1]}}}{{{parts[0]}}}"
-            yield "denominator lost", f"{{{parts[0]}}}"
+            yield "fraction swapped", rf"{{\frac{{{parts[1]}}}{{{parts[0]}}}}}"
+            yield "denominator lost", _factor(parts[0])
         elif node.op == "symbol" and node.text == "n":
-            yield "n - 1", "{(n - 1)}"
-        if node.op in TRANSPOSED:
-            yield "transpose lost", f"{{{parts[0]}{TRANSPOSED[node.op]}}}", node.args[0]
+            yield "n - 1", _factor("n - 1")
+        if node.op == "transpose" and _is_variable(path):
+            yield "transpose lost", parts[0], node.args[0]
+        elif node.op in TRANSPOSED:
+            yield (
+                "transpose lost",
+                _factor(parts[0] + TRANSPOSED[node.op]),
+                node.args[0],
+            )
         if node.op in INVERTED:
-            yield "inverse lost", f"{{{parts[0]}{INVERTED[node.op]}}}"
+            yield "inverse lost", _factor(parts[0] + INVERTED[node.op])
+
+    def _signed(self, path: tuple[Node, ...]) -> Iterator[tuple]:
+        """A minus before a whole side."""
+        node, parent = path[-1], path[-2] if path[1:] else None
+        if node.op in ("add", "minus", "relation", *STATEMENTS) or node.is_zero():
+            return
+        if parent is None or (parent.op == "chain" and node is not parent.args[0]):
+            yield "sign", f"-{self.source(node)}"
 
     def _added(self, path: tuple[Node, ...]) -> Iterator[tuple]:
+        """A transpose, an inverse or a root where none is printed."""
         node, text = path[-1], self.source(path[-1])
-        parent = path[-2] if path[1:] else node
-        is_side = parent.op == "chain" and node.op not in ("relation", "chain")
-        is_signed = node.op in ("add", "minus") or node.is_zero()
-        is_alone = parent is node and node.op not in ("chain", "iff", "implies")
-        if not is_signed and (is_alone or (is_side and node is not parent.args[0])):
-            yield "sign", f"-{text}"
-        is_variable = parent.op == "derivative" and node is not parent.args[0]
-        if is_variable and node.op != "transpose":
-            yield "transpose added", rf"{text}^\top", node
-        is_decorated = parent.op in ("power", "root", *TRANSPOSED, *INVERTED)
-        is_brace = node.op == "group" and text.startswith("{")
-        if node.op not in QUANTITIES or is_variable or is_decorated or is_brace:
+        if _is_variable(path):
+            if node.op != "transpose":
+                yield "transpose added", rf"{text}^\top", node
             return
-        if node.key in ("Id", "infty") or (
-            node.op == "index" and node.args[0].key == "Id"
-        ):
+        is_decorated = path[1:] and path[-2].op in DECORATED
+        is_brace = node.op == "group" and self.tex[node.start] == "{"
+        stem = node.args[0] if node.op == "index" else node
+        if is_decorated or is_brace or stem.key in ("Id", "infty"):
             return
-        yield "transpose added", rf"{{{{{text}}}^\top}}", node
-        yield "inverse added", f"{{{{{text}}}^{{-1}}}}", node
-        yield "root added", rf"{{\sqrt{{{text}}}}}", node
+        if node.op in QUANTITIES:
+            kinds = tuple(ADDED)
+        elif node.op == "power" and node.args[1].key == MINUS_ONE:
+            kinds = ("root added",)
+        else:
+            kinds = DECORATED.get(node.op, ())
+        for kind in kinds:
+            yield kind, ADDED[kind] % text, node
 
     def _neighbour(self, path: tuple[Node, ...], role: str) -> Iterator[tuple]:
         """A symbol replaced by the nearest other one that plays the same role."""
@@ -198,13 +255,18 @@ class _Slipper:
             if other[-1].op in ("symbol", "index")
             and other[-1].key != node.key
             and _role(other) == role
+            and not _in_condition(other)
             and node not in other
             and other[-1] not in path
         ]
         if others:
             nearest = min(others, key=lambda other: abs(other.start - node.start))
             text = self.source(nearest)
-            yield "symbol", f" {text}" if role == "function" else f" {text} "
+            is_script = self.tex[: node.start].rstrip().endswith(("^", "_"))
+            if is_script:
+                yield "symbol", f"{{{text}}}", nearest
+            else:
+                yield "symbol", f" {text}" + " " * (role != "function"), nearest
 
     def _among_parts(self, path: tuple[Node, ...]) -> Iterator[Slip]:
         """A part lost, or two neighbouring parts swapped."""
@@ -228,7 +290,8 @@ class _Slipper:
                 *map(self.source, (a, b)),
             )
             if node.op in ("multiply", "kron"):
-                kind, text = "factors swapped", f"{{{second}}}{between}{{{first}}}"
+                kind = "factors swapped"
+                text = _factor(second) + between + _factor(first)
             elif a.op == b.op and a.op in ("symbol", "number"):
                 gap = between or (" " if a.op == "symbol" else "")
                 kind, text = "indices swapped", second + gap + first

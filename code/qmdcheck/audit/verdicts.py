@@ -26,6 +26,7 @@ class Verdict:
 
 
 def _decide(found: set[str]) -> tuple[str, str] | None:
+    """The verdict and its ground, or None for a slip that nobody could make."""
     if not found:
         return MISSED, "the formula is not evaluated"
     for way in (replay.VALUE, replay.NOTATION):
@@ -35,10 +36,13 @@ def _decide(found: set[str]) -> tuple[str, str] | None:
         return MISSED, "it passes"
     if replay.SHAPE in found:
         return SHAPE_ONLY, "it fails on shapes alone"
+    if replay.GARBLED in found:
+        return None
     if replay.PASSES_ON_SCALARS in found:
         return MISSED, "it passes"
-    rules = found - {replay.NO_SLIP}
-    return (HARMLESS, min(rules)) if rules else None
+    if rules := found - {replay.NO_SLIP, replay.UNTRIED}:
+        return HARMLESS, min(rules)
+    return (MISSED, "it is tried on scalars alone") if replay.UNTRIED in found else None
 
 
 def _stated_reasons(book: Book, chapter: Chapter) -> dict[tuple[str, str], str]:

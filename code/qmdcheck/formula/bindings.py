@@ -3,6 +3,7 @@
 import keyword
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from qmdcheck.formula.errors import NotationFault
@@ -45,6 +46,7 @@ def _are_parameters(arguments: Iterable[Node]) -> bool:
     return all(node.name for node in _flat(arguments))
 
 
+@lru_cache(maxsize=4096)
 def binding_key(name: str, macros: Macros) -> str:
     """A Python name stands for itself; anything else is the TeX of a term."""
     if name.isidentifier() and not keyword.iskeyword(name):
@@ -88,9 +90,7 @@ class Mentions:
         self.labels: set[str] = set()
 
     def free(self, node: Node, open_keys: frozenset[str] = frozenset()) -> set[str]:
-        key = node.name or node.key
-        if node.op == "relation":
-            key = node.text
+        key = node.text if node.op == "relation" else node.name or node.key
         if key in self.quantities:
             self.keys.add(key)
             return {key}
@@ -101,7 +101,9 @@ class Mentions:
             self.labels.add(definition.label)
             inner = self.free(definition.body, open_keys | {key})
             return inner - set(definition.parameters or ())
-        found = set().union(*[self.free(arg, open_keys) for arg in node.args])
+        found: set[str] = set()
+        for arg in node.args:
+            found |= self.free(arg, open_keys)
         if node.args and node.args[0].op == "variables":
             found -= {variable.text for variable in node.args[0].args}
         return found

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from qmdcheck.formula import arithmetic
+from qmdcheck.formula import arithmetic, symbolic
 from qmdcheck.formula.errors import ShapeFault, ValueFault
 from qmdcheck.formula.values import Kind, Value, lift, numeric, scalar
 from qmdcheck.quantities import Pointwise
@@ -37,7 +37,7 @@ def derivative(body: Value, variable: Value) -> Value:
 def limit(body: Value, variable: Value, point: Value) -> Value:
     (symbol,) = _symbols(scalar(variable, "the variable")).flat
     where = _entry(point, "a limit point")
-    return arithmetic.symbolically(lambda e: sympy.limit(e, symbol, where), body)
+    return arithmetic.symbolically(lambda e: symbolic.limit(e, symbol, where), body)
 
 
 def symbolic_integral(body: Value, variable: Value, limits: list[Value]) -> Value:
@@ -53,6 +53,8 @@ def quadrature(body: Callable[[Value], Value], limits: list[Value]) -> Value:
     def integrand(nodes: np.ndarray) -> np.ndarray:
         values = scalar(body(lift(Pointwise(nodes.ravel()))), "an integrand")
         heights = np.broadcast_to(values.to(Kind.FLOAT).ravel(), nodes.size)
+        if np.isnan(heights[_well_inside(nodes.ravel(), ends)]).any():
+            raise ValueFault("the integrand is NaN inside its range")
         return heights.reshape(nodes.shape).copy()
 
     if any(end.pointwise for end in limits):
@@ -64,3 +66,10 @@ def quadrature(body: Callable[[Value], Value], limits: list[Value]) -> Value:
     if unsettled or not np.isfinite(found.integral):
         raise ValueFault("the integral does not converge")
     return numeric(lift(float(found.integral)))
+
+
+def _well_inside(nodes: np.ndarray, ends: list[float]) -> np.ndarray:
+    """Elsewhere a NaN may be 0 times infinity, which SciPy rightly passes over."""
+    low, high = np.clip(sorted(ends), -10, 10)
+    margin = (high - low) / 100
+    return (low + margin < nodes) & (nodes < high - margin)

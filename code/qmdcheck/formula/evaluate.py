@@ -1,33 +1,29 @@
 """The evaluator: a syntax tree and a check's bindings give a value."""
 
 import itertools
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from qmdcheck.formula import arithmetic, calculus
+from qmdcheck.formula import arithmetic, calculus, calls, events
 from qmdcheck.formula.bindings import Bindings, Definition
 from qmdcheck.formula.errors import Fault, NotationFault, ShapeFault, ValueFault
 from qmdcheck.formula.functions import CONSTANTS, FUNCTIONS, constant
+from qmdcheck.formula.jitter import Jitter
 from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import (
     Kind,
     Value,
-    aligned,
     exact,
     lift,
-    lower,
     numeric,
-    scalar,
     whole_number,
 )
-from qmdcheck.quantities import Each, Pointwise
+from qmdcheck.quantities import Each
 
 MOST_TERMS = 10_000
-_JITTER = np.random.default_rng(0).uniform(-1, 1, 8191)
 _UNARY = {
     "minus": arithmetic.negate,
     "transpose": arithmetic.transpose,
@@ -44,18 +40,10 @@ _FOLDS = {
     "divide": arithmetic.divide,
     "kron": arithmetic.kron,
 }
-_COMPARISONS = {
-    **{"=": np.equal, "ne": np.not_equal, "<": np.less, ">": np.greater},
-    **{"le": np.less_equal, "ge": np.greater_equal},
-}
 
 
 class Scope:
-    """Evaluates terms under one assignment of variables, and remembers the results.
-
-    With `jitter = (run, size)`, every float result is disturbed by that relative size.
-    How far the outcome then moves measures the conditioning of the formula.
-    """
+    """Evaluates terms under one assignment of variables, and remembers the results."""
 
     def __init__(
         self,
@@ -63,7 +51,7 @@ class Scope:
         defined: Mapping[str, Definition],
         symbolic: bool,
         variables: Mapping[str, Any] | None = None,
-        jitter: tuple[int, float] | None = None,
+        jitter: Jitter | None = None,
     ) -> None:
         self.bindings, self.defined, self.symbolic = bindings, defined, symbolic
         self.variables, self.jitter = variables or {}, jitter
@@ -76,7 +64,7 @@ class Scope:
         self,
         identity: Any,
         variables: Mapping[str, Any],
-        jitter: tuple[int, float] | None = None,
+        jitter: Jitter | None = None,
     ) -> "Scope":
         """A scope with more variables; one with an `identity` is kept for reuse."""
         if identity in self.children:
@@ -120,7 +108,9 @@ class Scope:
             except Exception as error:
                 message = f"{type(error).__name__}: {error}"
                 raise ShapeFault(message, node.start) from error
-            self.known[node.key] = found = self._disturb(node, found)
+            if self.jitter:
+                found = self.jitter.disturb(node.key, found)
+            self.known[node.key] = found
         return found
 
     def number(self, node: Node) -> Value:
@@ -132,20 +122,6 @@ class Scope:
             or key in self.bindings.quantities
             or key in self.defined
         )
-
-    def _disturb(self, node: Node, value: Any) -> Any:
-        if not (self.jitter and isinstance(value, Value) and value.kind == Kind.FLOAT):
-            return value
-        run, size = self.jitter
-        first = zlib.crc32(f"{run}{node.key}".encode())
-        shape = value.entries.shape
-        noise = _JITTER[(first + np.arange(value.entries.size)) % len(_JITTER)]
-        noise = noise.reshape(shape)
-        if value.is_square:
-            noise = (noise + noise.transpose(0, 2, 1)) / 2
-        disturbed = value.like(value.entries * (1 + size * noise))
-        disturbed.source = value.source
-        return disturbed
 
     def _compute(self, node: Node) -> Any:
         key = node.name or node.key
@@ -214,26 +190,22 @@ class Scope:
 
     def _cases(self, node: Node) -> Value:
         for row in node.args:
-            holds = self.number(row.args[1]) if row.args[1:] else exact(1)
-            if holds.pointwise:
-                raise ShapeFault(r"cases need plain conditions: use Each, or \ind")
-            if holds.entries.all():
+            if self._meets(row.args[1:]):
                 return self.number(row.args[0])
         raise ValueFault("no case applies")
 
+    def _meets(self, conditions: Sequence[Node]) -> bool:
+        return all(events.is_met(self.number(node)) for node in conditions)
+
     def _chain(self, node: Node) -> Value:
-        """A relation inside brackets is an event: true or false at each point."""
         if self.jitter:
             # A disturbance that flipped an event would pass for bad conditioning.
             steady = Scope(self.bindings, self.defined, self.symbolic, self.variables)
             return steady.number(node)
-        holds, pointwise = np.array([True]), False
-        for left, relation, right in node.links():
-            sides = [scalar(self.number(side), "an event") for side in (left, right)]
-            (a, b), _, varies = aligned(*sides)
-            holds = holds & _COMPARISONS[relation.text](a, b).ravel().astype(bool)
-            pointwise |= varies
-        return numeric(lift(Pointwise(holds) if pointwise else holds[0]))
+        return events.event(
+            (self.number(a), relation.text, self.number(b))
+            for a, relation, b in node.links()
+        )
 
     def _index(self, node: Node) -> Any:
         base, *indices = node.args
@@ -242,7 +214,10 @@ class Scope:
             return arithmetic.sized(exact(1), min(size, MOST_TERMS // 10))
         if base.op == "symbol" and not self.has(base.text):
             raise NotationFault(f"unbound symbol {node.name or base.text}")
-        return self._apply(self.value(base), [self.value(i) for i in indices], node)
+        target = self.value(base)
+        if _may_be_one_index(indices, target):
+            raise NotationFault("these two digits may be one index or two")
+        return self._apply(target, [self.value(i) for i in indices], node)
 
     def _call(self, node: Node) -> Any:
         function, *arguments = node.args
@@ -261,44 +236,30 @@ class Scope:
         return self._apply(target, values, node, len(given))
 
     def _apply(self, target: Any, values: list[Any], use: Node, given: int = 0) -> Any:
-        """Subscripts and arguments alike index an array, or go to a function."""
         if isinstance(target, Definition):
             variables = dict(zip(target.parameters or (), values, strict=True))
             return self._inside(use, variables)._expand(target, use)
-        if callable(target):
-            return lift(_invoke(target, [lower(value) for value in values], given))
-        if isinstance(target, Mapping):
-            keys = tuple(lower(value) for value in values)
-            return lift(target[keys if keys[1:] else keys[0]])
-        indices = [
-            value if isinstance(value, slice) else whole_number(value, "an index")
-            for value in values
-        ]
-        if isinstance(target, Value):
-            return arithmetic.select(target, indices)
-        (index,) = indices
-        if not isinstance(index, int) or not 1 <= index <= len(target):
-            raise ShapeFault(f"index {index} is outside a list of {len(target)}")
-        return lift(target[index - 1])
+        return calls.apply(target, values, given)
 
     def _over(self, node: Node) -> Value:
         variables, body, *limits = node.args
         names = [variable.text for variable in variables.args]
         if len(limits) == 2:
             low, high = (whole_number(self.value(end), "a limit") for end in limits)
-            if high - low > MOST_TERMS:
+            if high - low > MOST_TERMS ** (1 / len(names)):
                 raise ShapeFault(f"a range of more than {MOST_TERMS} terms")
-            (name,) = names
-            scopes = [self.child((name, i), {name: i}) for i in range(low, high + 1)]
-        else:
-            scopes = [scope for scope, _ in self.assignments(names)]
             scopes = [
-                s for s in scopes if all(s.number(c).entries.all() for c in limits)
+                self.child((*names, *point), dict(zip(names, point, strict=True)))
+                for point in itertools.product(range(low, high + 1), repeat=len(names))
             ]
+        else:
+            scopes = [s for s, _ in self.assignments(names) if s._meets(limits)]
         terms = [scope.number(body) for scope in scopes]
         if node.text in ("sum", "prod"):
             fold = arithmetic.add if node.text == "sum" else arithmetic.multiply
             return reduce(fold, terms) if terms else exact(int(node.text == "prod"))
+        if not terms:
+            raise ValueFault(f"the {node.text} of an empty range")
         extreme = "max" if node.text in ("max", "sup") else "min"
         return FUNCTIONS[extreme](terms, self.symbolic)
 
@@ -333,21 +294,10 @@ class Scope:
         return reduce(calculus.derivative, map(self.number, node.args))
 
 
-def _invoke(function: Any, arguments: list[Any], given: int) -> Any:
-    """Call a check's function: once if it aggregates, else at each point."""
-
-    def call(values: list[Any]) -> Any:
-        if not given:
-            return function(*values)
-        conditions = tuple(values[-given:]) if given > 1 else values[-1]
-        return function(*values[:-given], given=conditions)
-
-    varying = [a for a in arguments if isinstance(a, Pointwise)]
-    if not varying or getattr(function, "takes_pointwise", False):
-        return call(arguments)
-    return Pointwise(
-        [
-            call([a.values[i] if isinstance(a, Pointwise) else a for a in arguments])
-            for i in range(max(map(len, varying)))
-        ]
-    )
+def _may_be_one_index(indices: list[Node], target: Any) -> bool:
+    """Whether the digits of u_{11} could also count along a vector."""
+    digits = "".join(index.text for index in indices)
+    is_run = len(indices) == 2 and indices[0].end == indices[1].start
+    if not (is_run and digits.isdigit() and isinstance(target, Value)):
+        return False
+    return 1 in target.shape and int(digits) <= max(target.shape)

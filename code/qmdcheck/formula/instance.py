@@ -51,9 +51,11 @@ class Instance:
         for label, statements in self.defining.items():
             self.defined.update(definitions(label, statements))
         self.mentions = Mentions(self.bindings, self.defined)
-        for statements in self.checked.values():
-            for statement in statements:
-                self.mentions.free(statement)
+        self._free = {
+            statement.key: self.mentions.free(statement)
+            for statements in self.checked.values()
+            for statement in statements
+        }
         symbolic = self.bindings.is_symbolic(self.mentions.keys)
         self.scope = Scope(self.bindings, self.defined, symbolic)
         quantities = self.bindings.quantities.items()
@@ -81,8 +83,12 @@ class Instance:
         """A variable that is bound to `Each` and occurs free means "for all"."""
         if not self.ranges:
             return [self.scope]
-        free = self.ranges & Mentions(self.bindings, self.defined).free(statement)
-        return [scope for scope, _ in self.scope.assignments(sorted(free))]
+        free = self._free.get(statement.key)
+        if free is None:
+            free = Mentions(self.bindings, self.defined).free(statement)
+        return [
+            scope for scope, _ in self.scope.assignments(sorted(self.ranges & free))
+        ]
 
     def verify(self, statements: Statements) -> None:
         """Raise a `Fault` unless the statements hold, or fail, as expected."""

@@ -12,8 +12,10 @@ factor     := atom followed by powers, transposes and "!"
 from collections.abc import Callable
 from functools import lru_cache
 
+from qmdcheck.formula.cursor import Cursor
 from qmdcheck.formula.errors import NotationFault
-from qmdcheck.formula.tokens import Macros, Token, tokenize
+from qmdcheck.formula.rows import SEPARATORS, join_rows
+from qmdcheck.formula.tokens import Macros, tokenize
 from qmdcheck.formula.tree import Node
 
 ACCENTS = ("hat", "bar", "tilde", "check", "dot", "ddot")
@@ -23,7 +25,6 @@ BARS = {
     **{r"\|": (r"\|", "norm"), "lVert": ("rVert", "norm")},
 }
 RANGING = ("sum", "prod", "max", "min", "sup", "inf")
-SEPARATORS = (",", ";", ".", "quad", "text", "row")
 PREFIXES = {"operator", "int", "lim", *RANGING}
 STARTS_FACTOR = {
     *("number", "name", "frac", "binom", "sqrt", "begin"),
@@ -34,71 +35,10 @@ STARTS_FACTOR = {
 @lru_cache(maxsize=4096)
 def parse(tex: str, macros: Macros) -> tuple[Node, ...]:
     """The statements of a formula."""
-    return _Parser(_join_rows(tokenize(tex, macros)), len(tex)).statements()
+    return _Parser(join_rows(tokenize(tex, macros)), len(tex)).statements()
 
 
-def _join_rows(tokens: list[Token]) -> list[Token]:
-    """Drop `aligned`, and each break after which a chain or a sum goes on."""
-    kept: list[Token] = []
-    for token in tokens:
-        if token.kind in ("begin", "end") and token.text == "aligned":
-            continue
-        if token.kind == "relation" or token.kind in ("iff", "implies"):
-            while kept and kept[-1].kind in ("row", "text", "quad"):
-                kept.pop()
-        elif token.kind in ("+", "-") and [t.kind for t in kept[-2:]] == [
-            "row",
-            "quad",
-        ]:
-            del kept[-2:]
-        kept.append(token)
-    return kept
-
-
-class _Parser:
-    def __init__(self, tokens: list[Token], length: int) -> None:
-        self.tokens = [*tokens, *[Token("eof", "the end", length, length)] * 3]
-        self.position = 0
-        self.open_bars: list[str] = []
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.position]
-
-    def ahead(self, *kinds: str) -> bool:
-        upcoming = self.tokens[self.position : self.position + len(kinds)]
-        return tuple(token.kind for token in upcoming) == kinds
-
-    def accept(self, *kinds: str) -> bool:
-        """Pass over this sequence of tokens, if it comes next."""
-        if self.tokens[self.position].kind != kinds[0] or not self.ahead(*kinds):
-            return False
-        self.position += len(kinds)
-        return True
-
-    def take(self, kind: str | None = None) -> Token:
-        token = self.next
-        if token.kind == "eof" or (kind and token.kind != kind):
-            raise self.fault(f"expected {kind or 'more'} before {token.text!r}")
-        self.position += 1
-        return token
-
-    def fault(self, message: str) -> NotationFault:
-        return NotationFault(message, self.next.start)
-
-    def node(self, op: str, start: int, *args: Node, text: str = "") -> Node:
-        return Node(op, args, start, self.tokens[self.position - 1].end, text)
-
-    def listed(self, item: Callable[[], Node], *separators: str) -> list[Node]:
-        items = [item()]
-        while self.next.kind in separators:
-            self.take()
-            items.append(item())
-        return items
-
-    def several(self, op: str, items: list[Node]) -> Node:
-        return self.node(op, items[0].start, *items) if items[1:] else items[0]
-
+class _Parser(Cursor):
     def statements(self) -> tuple[Node, ...]:
         found = []
         while self.next.kind != "eof":
@@ -119,9 +59,12 @@ class _Parser:
     def chain(self) -> Node:
         parts = [self.sum()]
         while self.next.kind == "relation":
-            token = self.take()
-            parts += [self.node("relation", token.start, text=token.text), self.sum()]
+            parts += [self.relation(), self.sum()]
         return self.several("chain", parts)
+
+    def relation(self) -> Node:
+        token = self.take("relation")
+        return self.node("relation", token.start, text=token.text)
 
     def sum(self) -> Node:
         terms = [] if self.next.kind == "-" else [self.tensor()]
@@ -136,7 +79,7 @@ class _Parser:
 
     def at_factor(self) -> bool:
         kind = self.next.kind
-        return kind in STARTS_FACTOR and [kind] != self.open_bars[-1:]
+        return kind in STARTS_FACTOR and [kind] != self.closers[-1:]
 
     def product(self) -> Node:
         factors = [self.factor()]
@@ -145,6 +88,10 @@ class _Parser:
                 factors.append(self.factor())
             elif self.next.kind == "number" and factors[-1].op == "number":
                 raise self.fault(r"two numbers side by side: put \cdot between them")
+            elif self.next.kind == "frac" and factors[-1].op == "number":
+                factors.append(self.factor())
+                if all(part.bare().op == "number" for part in factors[-1].args):
+                    raise self.fault(r"this looks like a mixed number: use + or \cdot")
             elif self.at_factor():
                 factors.append(self.factor())
             else:
@@ -160,6 +107,8 @@ class _Parser:
     def factor(self) -> Node:
         node = self.atom()
         while self.next.kind in ("^", "!"):
+            if self.ahead("!", "!"):
+                raise self.fault("n!! has two readings: write the product out")
             if self.take().kind == "!":
                 node = self.node("factorial", node.start, node)
             else:
@@ -183,6 +132,8 @@ class _Parser:
             return self.bracketed()
         if self.next.kind not in ("number", "name"):
             raise self.fault(f"put braces around the argument at {self.next.text!r}")
+        if self.next.kind == "number" and len(self.next.text) > 1:
+            self.split_digit()
         token = self.take()
         op = "number" if token.kind == "number" else "symbol"
         return self.node(op, token.start, text=token.text)
@@ -190,12 +141,14 @@ class _Parser:
     def atom(self) -> Node:
         kind, start = self.next.kind, self.next.start
         if kind == "number":
-            return self.argument()
+            return self.node("number", start, text=self.take().text)
         if kind == "name" or kind in ACCENTS:
             name = self.subscripted(self.symbol())
             # f(x) is a call, and n (n - 1), with the space, a product.
             is_call = self.next.kind == "(" and not self.next.spaced
             return self.call(name) if is_call else name
+        if kind == "{":
+            return self.braced()
         if kind in BRACKETS:
             group = self.bracketed()
             return self.subscripted(group) if kind == "(" else group
@@ -205,9 +158,9 @@ class _Parser:
             return self.ranging()
         if kind in BARS:
             closer, op = BARS[self.take().kind]
-            self.open_bars.append(closer)
+            self.closers.append(closer)
             inside = self.sum()
-            self.take(self.open_bars.pop())
+            self.take(self.closers.pop())
             return self.node(op, start, inside)
         if self.accept("sqrt", "["):
             degree = self.sum()
@@ -223,6 +176,15 @@ class _Parser:
         if kind in ("int", "lim", "begin"):
             return {"int": self.integral, "lim": self.limit, "begin": self.grid}[kind]()
         raise self.fault(f"unexpected {self.next.text!r}")
+
+    def braced(self) -> Node:
+        """Braces do not print, so they may hold one closed factor and no more."""
+        start = self.take().start
+        is_closed = self.at_factor() and self.next.kind not in PREFIXES
+        inside = self.factor() if is_closed else None
+        if not (inside and self.accept("}")):
+            raise NotationFault("braces do not print: group with round brackets", start)
+        return self.node("group", start, inside)
 
     def symbol(self) -> Node:
         start = self.next.start
@@ -259,14 +221,16 @@ class _Parser:
         plain = all(index.op in ("symbol", "number") or index.name for index in indices)
         name = f"{base.text}_{''.join(i.text for i in indices)}" if plain else ""
         if decoration := self.decoration():
+            if not plain:
+                raise self.fault("a starred or primed name needs a plain subscript")
             return self.node("symbol", base.start, text=name + decoration)
         return self.node("index", base.start, base, *indices, text=name)
 
     def inside(self, items: Callable[[], list[Node]]) -> list[Node]:
         closer = BRACKETS[self.take().kind]
-        self.open_bars.append(closer)
+        self.closers.append(closer)
         found = items()
-        self.take(self.open_bars.pop())
+        self.take(self.closers.pop())
         return found
 
     def bracketed(self) -> Node:
@@ -290,11 +254,14 @@ class _Parser:
         token = self.take()
         function = self.subscripted(self.node("symbol", token.start, text=token.text))
         exponent = self.argument() if self.accept("^") else None
+        if exponent and exponent.bare().op == "minus":
+            raise self.fault(f"a negative power of {token.text} has two readings")
         if self.next.kind in BRACKETS and self.next.kind != "{":
             call = self.call(function)
         else:
             call = self.node("call", token.start, function, self.factor())
-            if self.at_factor() and self.next.kind not in PREFIXES:
+            goes_on = self.at_factor() or self.next.kind == "/"
+            if goes_on and self.next.kind not in PREFIXES:
                 raise self.fault(f"put brackets around the argument of {token.text}")
         return self.node("power", token.start, call, exponent) if exponent else call
 
@@ -302,25 +269,27 @@ class _Parser:
         """\\sum_i, \\sum_{i,j}, \\sum_{i \\ne j} or \\sum_{i=a}^b, and their kin."""
         token = self.take()
         self.take("_")
-        braced = self.accept("{")
-        variables = self.listed(self.symbol, ",") if braced else [self.argument()]
-        limits = []
-        if braced and self.next.kind == "relation":
-            relation = self.node("relation", self.next.start, text=self.take().text)
-            limits = [self.sum()]
-        if braced:
-            self.take("}")
-        if limits and relation.text == "=":
-            self.take("^")
-            limits.append(self.argument())
-        elif limits:
-            last = variables[-1]
-            limits = [
-                Node("chain", (last, relation, *limits), last.start, limits[0].end)
-            ]
-        bound = self.node("variables", variables[0].start, *variables)
-        body = self.product()
+        variables, limits = (
+            self.range() if self.accept("{") else ([self.argument()], [])
+        )
+        bound = Node("variables", (*variables,), variables[0].start, variables[-1].end)
+        body = self.tensor()
         return self.node("over", token.start, bound, body, *limits, text=token.kind)
+
+    def range(self) -> tuple[list[Node], list[Node]]:
+        """The variables, and two ends, or one condition on the last, or nothing."""
+        variables = self.listed(self.symbol, ",")
+        if self.accept("}"):
+            return variables, []
+        relation, limit = self.relation(), self.sum()
+        self.take("}")
+        if relation.text == "=":
+            self.take("^")
+            return variables, [limit, self.argument()]
+        last = variables[-1]
+        return variables, [
+            Node("chain", (last, relation, limit), last.start, limit.end)
+        ]
 
     def integral(self) -> Node:
         start, limits = self.take().start, []
@@ -344,7 +313,7 @@ class _Parser:
         point = self.sum()
         self.take("}")
         bound = Node("variables", (variable,), variable.start, variable.end)
-        return self.node("limit", start, bound, self.product(), point)
+        return self.node("limit", start, bound, self.tensor(), point)
 
     def order(self) -> int:
         if not self.accept("^"):
@@ -368,7 +337,7 @@ class _Parser:
         self.take("}")
         if len(variables) != order:
             raise NotationFault("the derivative's two orders disagree", start)
-        return self.node("derivative", start, body or self.product(), *variables)
+        return self.node("derivative", start, body or self.tensor(), *variables)
 
     def grid(self) -> Node:
         begin = self.take()
@@ -380,6 +349,8 @@ class _Parser:
             cells = self.case() if is_cases else self.listed(self.sum, "&")
             rows.append(self.node("row", cells[0].start, *cells))
             if not self.ahead("end"):
+                if is_cases and len(cells) == 1 and not self.ahead("row", "end"):
+                    raise self.fault("only the last case may be given in words")
                 self.take("row")
         return self.node("cases" if is_cases else "matrix", begin.start, *rows)
 

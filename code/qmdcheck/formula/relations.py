@@ -9,6 +9,7 @@ from qmdcheck import linalg
 from qmdcheck.formula import arithmetic, symbolic
 from qmdcheck.formula.errors import Fault, NotationFault, ShapeFault, ValueFault
 from qmdcheck.formula.evaluate import Scope
+from qmdcheck.formula.jitter import Jitter
 from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import Kind, Value, aligned, lift, lower, numeric, scalar
 from qmdcheck.quantities import Band
@@ -62,7 +63,11 @@ class Link:
         self.evidence = EVIDENCE[kind]
         if self.relation in ("=", "ne"):
             return self._equal(a, b, kind) == (self.relation == "=")
-        return self._ordered(b - a if self.relation in SMALLER_FIRST else a - b, kind)
+        return self._ordered(a, b, kind)
+
+    def gap(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The side that should be larger, less the other."""
+        return right - left if self.relation in SMALLER_FIRST else left - right
 
     def _judged(self, judge: Callable[[Any, Any], Any], sides: list[Any]) -> bool:
         kinds = [side.kind for side in sides if isinstance(side, Value)]
@@ -104,7 +109,7 @@ class Link:
         for run in range(JITTER_RUNS):
             if np.all(error <= allowance):
                 break
-            jitter = (run, relative / JITTER_MARGIN)
+            jitter = Jitter(run, relative / JITTER_MARGIN)
             (c, d), _ = self._entries(self.sides(self.scope.child(jitter, {}, jitter)))
             moved = abs((c - d) - (a - b)).max(axis=(1, 2))
             widened = np.fmin(JITTER_MARGIN * moved, self._widest_allowance(a, b))
@@ -122,13 +127,19 @@ class Link:
     def _equal(self, a: np.ndarray, b: np.ndarray, kind: Kind) -> bool:
         if kind == Kind.SYMBOLIC:
             return all(map(symbolic.are_equal, a.flat, b.flat))
-        if kind == Kind.EXACT or np.isinf(a).any() or np.isinf(b).any():
+        if kind == Kind.EXACT:
+            return bool(np.array_equal(a, b))
+        if np.isinf(a).any() or np.isinf(b).any():
+            terms = (node for side in (self.left, self.right) for node in side.walk())
+            is_printed = any(node.key == "infty" for node in terms)
+            if np.any(np.isinf(a) & np.isinf(b)) and not is_printed:
+                raise ValueFault("both sides overflow, so they cannot be compared")
             return bool(np.array_equal(a, b))
         error = abs(a - b).max(axis=(1, 2))
         return bool(np.all(error <= self._allowance(error)))
 
-    def _ordered(self, gap: np.ndarray, kind: Kind) -> bool:
-        strict = self.relation in STRICT
+    def _ordered(self, a: np.ndarray, b: np.ndarray, kind: Kind) -> bool:
+        gap, strict = self.gap(a, b), self.relation in STRICT
         if gap.shape[1] != gap.shape[2]:
             raise ShapeFault("the PSD order needs square matrices")
         if kind == Kind.SYMBOLIC and gap.shape[1] == 1:
@@ -146,7 +157,9 @@ class Link:
         )
         skew = np.zeros(len(gap)) if is_scalar else abs(gap - mirror).max(axis=(1, 2))
         error = np.maximum(skew, 0 if strict else -least) / gap.shape[1]
-        if strict and not np.all(least > 0):
+        # Sides that differ by rounding alone are equal, and so not strictly ordered.
+        rounding = ROUNDING * np.minimum(abs(a), abs(b)).max(axis=(1, 2))
+        if strict and not np.all(least > rounding):
             return False
         return bool(np.all(error <= self._allowance(error)))
 
@@ -172,7 +185,7 @@ class Link:
             holds = self._rounds(centres, slack=radius)
         else:
             (a, b), _ = self._entries(centres)
-            gap = (b - a if self.relation in SMALLER_FIRST else a - b).astype(float)
+            gap = self.gap(a, b).astype(float)
             if self.relation in ("=", "ne"):
                 holds = bool(np.all(abs(gap) <= radius)) == (self.relation == "=")
             elif gap.shape[1:] != (1, 1):

@@ -19,8 +19,9 @@ _SIMPLIFIERS = (
 def _probe(atom: Any) -> Any:
     """A value for a symbol that keeps its assumptions, the same in every run."""
     code = zlib.crc32(str(atom).encode())
-    value = sympy.Integer(5 + code % 7) if atom.is_integer else None
-    if value is None:
+    if atom.is_integer:
+        value = sympy.Integer(5 + code % 7)
+    else:
         value = sympy.Float(sympy.Rational(100 + code % 400, 1009), DIGITS)
     return -value if atom.is_nonpositive else value
 
@@ -73,3 +74,43 @@ def is_positive(expression: Any, *, strictly: bool) -> bool:
         if verdict is not None:
             return bool(verdict)
     raise ValueFault(f"SymPy cannot find the sign of {expression}: check on numbers")
+
+
+def limit(expression: Any, symbol: Any, point: Any) -> Any:
+    """The limit from every side that the symbol's assumptions allow."""
+    if point.is_infinite:
+        sides = [-1 if point.is_extended_positive else 1]
+    elif point.is_zero and (symbol.is_nonnegative or symbol.is_nonpositive):
+        sides = [1 if symbol.is_nonnegative else -1]
+    else:
+        sides = [1, -1]
+    found, *others = (
+        sympy.limit(expression, symbol, point, "+" if side > 0 else "-")
+        for side in sides
+    )
+    if not all(are_equal(found, other) for other in others):
+        raise ValueFault(f"the limit is {found} from above and {others[0]} from below")
+    approach = [
+        -sides[0] * n if point.is_infinite else point + sympy.Rational(sides[0], n)
+        for n in (1_000, 10_000)
+    ]
+    if _settles_elsewhere(found, *(expression.subs(symbol, x) for x in approach)):
+        raise ValueFault(
+            f"SymPy gives the limit {found}, but the values settle elsewhere"
+        )
+    return found
+
+
+def _settles_elsewhere(claimed: Any, near: Any, nearer: Any) -> bool:
+    """SymPy's limits can be wrong: is the last step tiny beside what is left?"""
+    terms = sympy.Tuple(claimed, near, nearer)
+    if terms.has(sympy.Integral, sympy.Sum, sympy.Limit, sympy.AccumBounds):
+        return False
+    point = {atom: _probe(atom) for atom in terms.free_symbols}
+    claimed, near, nearer = (term.xreplace(point).evalf(DIGITS) for term in terms)
+    if not (near.is_Number and nearer.is_Number and claimed.is_Number):
+        return False
+    if not (near.is_finite and nearer.is_finite) or claimed is sympy.nan:
+        return False
+    left = abs(claimed - nearer) if claimed.is_finite else abs(nearer)
+    return bool(left > 1e-9 and abs(near - nearer) < left / 100)

@@ -78,7 +78,7 @@ def _expansions(macros: Macros) -> dict[str, str]:
 
 def tokenize(tex: str, macros: Macros) -> list[Token]:
     tokens: list[Token] = []
-    position, start, spaced, in_matrix, single_digits = 0, None, False, 0, 0
+    position, start, spaced, in_matrix, ampersands = 0, None, False, 0, 0
     while position < len(tex):
         found = _LEXEME.match(tex, position)
         if not found:
@@ -87,8 +87,13 @@ def tokenize(tex: str, macros: Macros) -> list[Token]:
         kind, text, position = str(found.lastgroup), found[0], found.end()
         if kind == "size":
             continue
+        if not in_matrix:
+            ampersands = 0 if kind == "row" else ampersands + (text == "&")
         if text == "&" and in_matrix:
             kind = "&"
+        elif text == "&" and ampersands % 2 == 0:
+            # In `aligned`, every second & opens a new column.
+            kind = "quad"
         elif kind == "space":
             start, spaced = None, True
             continue
@@ -98,7 +103,7 @@ def tokenize(tex: str, macros: Macros) -> list[Token]:
             except NotationFault:
                 raise NotationFault(f"unknown notation {text}", start) from None
             tokens += [Token(t.kind, t.text, start, position, spaced) for t in body]
-            start, spaced, single_digits = None, False, 0
+            start, spaced = None, False
             continue
         elif found["font"]:
             kind, text = _worded(found["font"], found["word"] or found["letter"] or "")
@@ -110,11 +115,6 @@ def tokenize(tex: str, macros: Macros) -> list[Token]:
             kind, text = _COMMANDS[found[kind]]
         elif kind == "mark":
             kind = text
-        elif kind == "number" and single_digits:
-            # TeX gives an unbraced argument one digit: \frac12, x^23.
-            text, position = text[0], found.start() + 1
         tokens.append(Token(kind, text.replace("{,}", ""), start, position, spaced))
-        remaining = single_digits - 1 if kind == "number" and single_digits else 0
-        single_digits = {"^": 1, "_": 1, "sqrt": 1, "frac": 2}.get(kind, remaining)
         start, spaced = None, False
     return tokens

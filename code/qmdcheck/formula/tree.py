@@ -9,10 +9,11 @@ LIMIT_RELATIONS = ("to", "dto", "pto")
 class Node:
     """An operation on `args`, printed at `start:end` of the TeX.
 
-    `key` is the same for terms that differ only in brackets and spacing.
+    `key` is the same for terms that differ only in brackets and spacing. `name` is the
+    Python name that binds a symbol: `theta_hat`, `I_ab`.
     """
 
-    __slots__ = ("args", "end", "key", "op", "start", "text")
+    __slots__ = ("args", "end", "key", "name", "op", "start", "text")
 
     def __init__(
         self, op: str, args: tuple["Node", ...], start: int, end: int, text: str = ""
@@ -24,11 +25,7 @@ class Node:
             self.key = text
         else:
             self.key = f"{op}:{text}({','.join([arg.key for arg in args])})"
-
-    @property
-    def name(self) -> str | None:
-        """The Python name that binds this symbol: `theta_hat`, `I_ab`."""
-        return (self.text or None) if self.op in ("symbol", "index") else None
+        self.name = (text or None) if op in ("symbol", "index") else None
 
     def bare(self) -> "Node":
         return self.args[0].bare() if self.op in TRANSPARENT else self

@@ -126,7 +126,14 @@ class Ledger:
         self, terminalreporter: pytest.TerminalReporter
     ) -> None:
         verbosity = self.config.get_verbosity()
-        if lines := summary.lines(self.evidence, verbosity):
+        lines = summary.lines(self.evidence, verbosity)
+        if self.config.getoption("typos"):
+            lines += [
+                f"{chapter.name} is not audited: --typos needs all its checks to pass"
+                for chapter in self.evidence.chapters
+                if chapter.checks and chapter.verdicts is None
+            ]
+        if lines:
             terminalreporter.section("evidence")
             terminalreporter.write_line("\n".join(lines))
         if self.shortfalls:

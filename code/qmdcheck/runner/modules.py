@@ -73,17 +73,27 @@ class ChapterModule(BuiltModule):
         if problems:
             raise self.CollectError("\n".join(map(str, problems)))
 
+    def _first_mention(self, name: str) -> Place:
+        for cell in self.chapter.cells:
+            before, mentioned, _ = cell.source.partition(name)
+            if mentioned:
+                return cell.place.down(before.count("\n"))
+        return self.chapter.cells[0].place
+
     def collect(self) -> list[pytest.Item | pytest.Collector]:
         found = list(super().collect())
         self.test_names = [item.name for item in found]
-        names = {getattr(item, "originalname", None) for item in found}
-        self._refuse(
-            [
-                Problem(cell.place, f"a disabled check: pytest does not collect {test}")
-                for cell in self.chapter.cells
-                for test in cell.tests.keys() - names
-            ]
-        )
+        collected = {getattr(item, "originalname", item.name) for item in found}
+        written = {test: c.place for c in self.chapter.cells for test in c.tests}
+        problems = [
+            Problem(written[test], f"a disabled check: pytest does not collect {test}")
+            for test in sorted(written.keys() - collected)
+        ]
+        problems += [
+            Problem(self._first_mention(name), f"{name} must be a def in a check cell")
+            for name in sorted(collected - written.keys())
+        ]
+        self._refuse(problems)
         return found
 
 

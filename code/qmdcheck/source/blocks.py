@@ -14,8 +14,10 @@ from qmdcheck.source.model import Chapter, Place
 FENCE = re.compile(r"(?P<lead>[\s>]*)(?P<marks>`{3,}|~{3,})(?P<info>[^`]*)$")
 CELL_INFO = re.compile(r"\s*\{\s*python", re.IGNORECASE)
 INCLUDE = re.compile(r"\{\{<\s*include\s+(.+?)\s*>\}\}")
+SHORTCODE = re.compile(r"\{\{<\s*(?:include|embed)\b")
 TEST = re.compile(r"[\s>]*def test")
 HIDDEN = re.compile(r"(?<!`)(`{1,2})(?!`)[^\n]+?\1|<!--.*?(-->|$)")
+NEVER_RUNS = "this test would never run: use a ```{python} cell"
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ def blocks(chapter: Chapter, root: Path, trail: tuple[Path, ...]) -> Iterator[Bl
             if line.strip() != include[0]:
                 chapter.refuse(place, "an include must stand alone on its line")
             yield from _included(chapter, root, trail, place, include[1].strip("\"'"))
+        elif SHORTCODE.search(visible):
+            chapter.refuse(place, "write an include on one line: {{< include FILE >}}")
+        elif TEST.match(visible):
+            chapter.refuse(place, NEVER_RUNS)
         elif "```{" in visible:
             chapter.refuse(place, "ambiguous fence: start it in the first column")
         else:
@@ -84,6 +90,8 @@ def _fenced(
     is_cell = fence[0].rstrip() == "```{python}"
     if not is_cell and _opens_cell(fence[0]):
         chapter.refuse(start, "ambiguous fence: a cell opens with exactly ```{python}")
+    if fence["info"].strip(" {.=}") in ("math", "latex", "tex"):
+        chapter.refuse(start, "a fenced formula goes unchecked: use $$ … $$ {#eq-…}")
     body: list[str] = []
     for place, line in numbered:
         inner = FENCE.match(line)
@@ -91,12 +99,14 @@ def _fenced(
             if inner["info"].strip():
                 break
             if is_cell:
+                if line.rstrip() != "```":
+                    chapter.refuse(place, "ambiguous fence: a cell closes with ```")
                 yield Block(start.down(1), "\n".join(body), is_cell=True)
             return
         if _opens_cell(line):
             chapter.refuse(place, "ambiguous fence: a cell inside another fence")
         elif not is_cell and TEST.match(line):
-            chapter.refuse(place, "this test would never run: use a ```{python} cell")
+            chapter.refuse(place, NEVER_RUNS)
         body.append(line)
     chapter.refuse(start, "unclosed fence")
 

@@ -16,6 +16,7 @@ LABEL = re.compile(r"""["']((?:eq|val)-[\w-]+)["']""")
 DISABLED = re.compile(r"\b(?:pytest|mark)\.(?:skip|skipif|xfail|importorskip)\b")
 ASSERTS = re.compile(r"\bassert|\bpytest\.(?:raises|warns)\b")
 DEFINITION = re.compile(r"^\s*(?:async )?def (test\w*)", re.MULTILINE)
+COMMENT = re.compile(r"(?:^|(?<=\s))#.*", re.MULTILINE)
 ROLES = ("check", "setup", "demo", "figure")
 
 
@@ -75,11 +76,13 @@ def _find_tests(chapter: Chapter, cell: Cell) -> None:
         elif not found[0].lstrip("\n").startswith("def"):
             message = f"{found[1]} would not run: make it a plain top-level function"
             chapter.refuse(_at(cell, found), message)
-    for text in re.split(r"(?m)^(?=def )", cell.source):
+    decorators = ""
+    for text in re.split(r"(?m)^(?=def |@)", COMMENT.sub("", cell.source)):
         if test := DEFINITION.match(text):
-            cell.tests[test[1]] = set(LABEL.findall(text))
+            cell.tests[test[1]] = set(LABEL.findall(decorators + text))
             if ASSERTS.search(text):
                 cell.asserting.add(test[1])
+        decorators = decorators + text if text.startswith("@") else ""
     if cell.role == "check" and not cell.tests:
         message = "a check cell with no test: add one, or mark it `#| role: setup`"
         chapter.refuse(cell.place, message)
@@ -91,7 +94,11 @@ def defined_names(tree: ast.Module) -> Iterator[tuple[str, int]]:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             yield statement.name, statement.lineno
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
-            targets = getattr(statement, "targets", None) or [vars(statement)["target"]]
+            targets = (
+                statement.targets
+                if isinstance(statement, ast.Assign)
+                else [statement.target]
+            )
             for node in (node for target in targets for node in ast.walk(target)):
                 if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                     yield node.id, node.lineno

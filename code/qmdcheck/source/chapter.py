@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qmdcheck.source.blocks import Block, blocks
-from qmdcheck.source.cells import read_cell
+from qmdcheck.source.cells import OPTION, read_cell
 from qmdcheck.source.model import (
     RESULT_KINDS,
     THEOREM_KINDS,
@@ -25,6 +25,7 @@ MATH = re.compile(
     r"|\[\$(?P<value>[^$]+)\$\]\{#(?P<val>val-[\w-]+)\}"
     r"|(?<![\\$])\$(?P<inline>[^\s$][^$]*)\$"
     r"|(?P<unclosed>\$\$)"
+    r"|(?P<bare_tex>(?<!\\)\\[\[(]|\\begin\{[\w*]+\})"
     r"|\{#(?P<other>[\w-]+)",
     re.DOTALL,
 )
@@ -39,6 +40,7 @@ class Div:
     classes: list[str]
     attributes: dict[str, str]
     result: Result | None
+    proves: Result | None
 
 
 def read_chapter(path: Path, root: Path) -> Chapter:
@@ -66,19 +68,43 @@ class _Reader:
             return
         self.end_paragraph()
         if block.is_cell:
-            self.chapter.cells.append(read_cell(self.chapter, block, self.owner))
+            self.cell(block)
         elif heading:
+            self.aside(block.place, heading[1] if heading[2] else block.text)
             self.heading(block.place, heading[1], heading[2] or "")
         elif div and div[1]:
+            self.aside(block.place, " ".join(v for _, v in ATTRIBUTE.findall(div[1])))
             self.open_div(block.place, div[1])
         elif div and self.divs:
             self.divs.pop()
         elif div:
             self.chapter.refuse(block.place, "::: closes nothing")
 
+    def cell(self, block: Block) -> None:
+        self.chapter.cells.append(read_cell(self.chapter, block, self.owner))
+        for number, line in enumerate(block.text.split("\n")):
+            if not OPTION.match(line):
+                break
+            self.aside(block.place.down(number), line)
+
+    def aside(self, place: Place, text: str) -> None:
+        """A title or a caption, in which nothing is evaluated."""
+        if "$$" in text or "{#val-" in text:
+            self.chapter.refuse(place, "a formula in a title or caption goes unchecked")
+
+    def plain_label(self, place: Place, label: str) -> None:
+        """A label on anything but a formula or a result."""
+        kind = label.split("-")[0]
+        if kind in ("eq", "val"):
+            self.chapter.refuse(place, f"{label} labels no formula")
+        elif kind in RESULT_KINDS:
+            self.chapter.refuse(place, f"{label} must open a ::: block of its own")
+        else:
+            self.chapter.declare(label, place)
+
     def heading(self, place: Place, title: str, attributes: str) -> None:
         if label := IDENTIFIER.search(attributes):
-            self.chapter.declare(label[1], place)
+            self.plain_label(place, label[1])
         if not self.divs:
             self.owner = label[1] if label else self.chapter.path.stem
         elif (result := self.divs[-1].result) and not result.title:
@@ -88,22 +114,22 @@ class _Reader:
         attributes = dict(ATTRIBUTE.findall(header))
         header = ATTRIBUTE.sub("", header)
         classes = re.findall(r"(?:^|\.)([\w-]+)", header)
-        result = None
+        result = proves = None
         if label := IDENTIFIER.search(header):
-            self.chapter.declare(label[1], place)
-            if (kind := label[1].split("-")[0]) in RESULT_KINDS:
+            if (kind := label[1].split("-")[0]) not in RESULT_KINDS:
+                self.plain_label(place, label[1])
+            else:
+                self.chapter.declare(label[1], place)
                 result = self.results[label[1]] = Result(label[1], kind, place, classes)
                 self.chapter.results.append(result)
                 self.owner = result.label
         if "proof" in classes or "solution" in classes:
             self.owner = attributes.get("of", self.owner)
-            if self.owner in self.results:
-                self.results[self.owner].proved = True
-            else:
+            if not (proves := self.results.get(self.owner)):
                 self.chapter.refuse(place, 'a proof of nothing: name it, of="thm-…"')
         if "argued" in classes and not attributes.get("reason", "").strip():
             self.chapter.refuse(place, 'an argued display needs reason="…"')
-        self.divs.append(Div(place, classes, attributes, result))
+        self.divs.append(Div(place, classes, attributes, result, proves))
 
     def inside(self, name: str) -> Div | None:
         return next((div for div in self.divs if name in div.classes), None)
@@ -114,6 +140,9 @@ class _Reader:
         start = self.paragraph[0].place
         text = "\n".join(block.text for block in self.paragraph)
         self.paragraph = []
+        for div in self.divs:
+            if div.proves:
+                div.proves.proved = True
         if self.inside("proof") and self.owner in self.results:
             self.results[self.owner].cites.update(CITATION.findall(text))
         for found in MATH.finditer(text):
@@ -124,10 +153,10 @@ class _Reader:
                 self.inline(place, found["inline"])
             elif found["unclosed"]:
                 self.chapter.refuse(place, "unclosed $$ (a display has no blank line)")
-            elif found["other"].startswith(("eq-", "val-")):
-                self.chapter.refuse(place, f"{found['other']} labels no formula")
+            elif tex := found["bare_tex"]:
+                self.chapter.refuse(place, f"{tex} goes unchecked: use $ or $$")
             else:
-                self.chapter.declare(found["other"], place)
+                self.plain_label(place, found["other"])
 
     def inline(self, place: Place, tex: str) -> None:
         if QUOTED_VALUE.search(tex):

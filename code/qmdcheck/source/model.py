@@ -97,6 +97,13 @@ class Chapter:
             self.refuse(place, f"duplicate label {label}, also at {self.labels[label]}")
         self.labels.setdefault(label, place)
 
+    def tests_of(self, label: str) -> set[str]:
+        """The tests that bear on a result or a section, or that name a formula."""
+        naming = {
+            t for c in self.cells for t, named in c.tests.items() if label in named
+        }
+        return naming | {t for t, claims in self.claims().items() if label in claims}
+
     def claims(self) -> dict[str, set[str]]:
         """For each test: its cell's result, and the owners of the formulas it names."""
         owners = {formula.label: formula.owner for formula in self.formulas}

@@ -41,15 +41,28 @@ SHEAR = "rational([[1, 2], [3, 5]])"
         ("y = a/(n - 1)", "y = a/n"),
         ("y = 2 + a b", "y = 2 + a a"),
         (r"y \le a", r"y \ge a"),
+        ("y = e^a", "y = e^{-a}"),
+        ("Y = A^{-1}", r"Y = \sqrt{A^{-1}}"),
+        (r"Y = A^\top", r"Y = (A^\top)^{-1}"),
+        (r"y = \frac{a + b}{c} d", "y = (a + b) d"),
+        ("y = 2^n u_i", "y = 2^{u_i} u_i"),
+        (r"y = \sum_{j \ge 1} j", r"y = \sum_{j \ge 2} j"),
+        (r"y = \sum_{j < k} j", r"y = \sum_{j > k} j"),
+        (r"a = 0 \implies b = 0", r"b = 0 \implies a = 0"),
+        ("(a b) = a b = c", "(a b) = a b = -c"),
+        (
+            r"\frac{\partial f}{\partial u^\top} = G",
+            r"\frac{\partial f}{\partial u} = G",
+        ),
     ],
 )
 def test_the_slip_is_made(right, wrong):
     assert parse(wrong, ())[0].key in {s.statements[0].key for s in slips(right, ())}
 
 
-def audited(book, tex, *calls):
+def audited(book, tex, *calls, under="## More"):
     body = "".join(f'\n    printed("eq-new").{call}' for call in calls)
-    book.append(f"## More\n\n$$ {tex} $$ {{#eq-new}}")
+    book.append(f"{under}\n\n$$ {tex} $$ {{#eq-new}}")
     book.append(f"```{{python}}\ndef test_new():{body}\n```")
     result = book.run("--typos", "--evidence", "out")
     found = evidence.load(book.root / "out").verdicts
@@ -99,6 +112,33 @@ def test_a_swap_that_fits_only_beside_a_scalar_is_shape_only(book):
     )
     _, verdicts = audited(book, "y = A u", *calls)
     assert verdicts["factors swapped: A u"] == "shape only"
+
+
+@pytest.mark.parametrize(
+    ("tex", "call", "slip", "verdict"),
+    [
+        (r"y = A^\top u", "check(A=2, u=3, y=6)", r"transpose lost: A^\top", "missed"),
+        ("a^2 = 1", "check(a=1)", "exponent lost: a^2", "missed"),
+        (r"a \ge 1", "check(a=1)", "inverse added: a", "missed"),
+        ("a = 1", "check(a=1)", "inverse added: a", "harmless"),
+        ("y = 3 u_1 + u_2", "check(dict(u_1=2, u_2=2), y=8)", "constant: 1", "missed"),
+        ("y = 3 u_1 + u_2", "check(dict(u_1=2, u_2=2), y=8)", "constant: 2", None),
+        ("y = P(i, 1)", f"check(P={SHEAR}, i=2, y=3)", "root added: i", None),
+    ],
+)
+def test_rules_excuse_no_change_of_meaning(book, tex, call, slip, verdict):
+    assert audited(book, tex, call)[1].get(slip) == verdict
+
+
+@pytest.mark.parametrize(
+    ("tex", "call", "slip", "verdict"),
+    [
+        ("n a = 2", "check(n=1, a=2)", "root added: n", "missed"),
+        (r"\det A = -1", f"check(A={SHEAR})", "inverse added: A", "harmless"),
+    ],
+)
+def test_an_example_excuses_no_chosen_number(book, tex, call, slip, verdict):
+    assert audited(book, tex, call, under="::: {#exm-new}\n:::")[1][slip] == verdict
 
 
 def test_a_stated_reason_must_be_true_and_current(book):

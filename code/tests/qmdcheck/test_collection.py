@@ -33,6 +33,30 @@ def test_selection_by_keyword_and_by_claim(book):
     assert result.ret == 0
 
 
+def test_a_claim_may_be_a_formula_named_in_a_decorator(book):
+    test = "def test_again(label):\n    printed(label).check(a=1, b=2)"
+    book.append("## More")
+    book.append(cell(f'@pytest.mark.parametrize("label", ["eq-squares"])\n{test}'))
+    book.run("--claim", "eq-squares").assert_outcomes(passed=2, deselected=3)
+    book.run("--claim", "thm-pythagoras").assert_outcomes(passed=3, deselected=2)
+
+
+def test_a_claim_runs_from_any_folder_and_on_workers(book, monkeypatch):
+    monkeypatch.chdir(book.root / "proofs")
+    result = book.pytester.runpytest_subprocess("--claim", "exm-area", "-n", "1")
+    result.assert_outcomes(passed=2)
+
+
+def test_part_of_a_chapter_says_that_it_is_not_audited(book):
+    result = book.run("--claim", "exm-area", "--typos")
+    assert "01-triangles is not audited" in output(result)
+
+
+def test_a_chapter_in_a_subfolder_is_not_passed_over(book):
+    book.write("chapters/more/02-lost.qmd", cell("def test_lost():\n    assert 0"))
+    assert "02-lost.qmd is not a chapter" in output(book.run())
+
+
 def test_an_unknown_claim_is_an_error(book):
     result = book.run("--claim", "thm-pithagoras")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
@@ -98,6 +122,34 @@ TEST = "def test_more():\n    assert 1 + 1 == 2"
         (f"```{{{{python}}}}\n{TEST}\n```", "def test_more", "this test would never"),
         ("{{< include _gone.qmd >}}", "_gone", "missing include"),
         ("{{< include 01-triangles.qmd >}}", "01-tri", "circular include"),
+        (r"\[ x = y \]", r"\[ x", r"\[ goes unchecked"),
+        (r"\begin{align} x \end{align}", "{align} x", r"\begin{align} goes unchecked"),
+        ("```math\nx = y\n```", "```math", "a fenced formula goes unchecked"),
+        ("## It is [$1/2$]{#val-x}", "## It", "val-x labels no formula"),
+        ("## It is [$1/2$]{#val-x} now", "## It", "a formula in a title"),
+        (
+            cell(f'#| fig-cap: "[$1$]{{#val-x}}"\n{TEST}'),
+            "val-x",
+            "a formula in a title",
+        ),
+        ("> ::: {#thm-new}\n> True.\n> :::", "#thm-new", "thm-new must open a :::"),
+        ("## New {#thm-new}", "#thm-new", "thm-new must open a :::"),
+        ("::: {#lem-new}\n:::\n::: {.proof}\n:::", "#lem-new", "lem-new has no proof"),
+        (
+            "    def test_no():\n        assert 0",
+            "test_no",
+            "this test would never run",
+        ),
+        (cell(TEST) + "`", "````", "ambiguous fence"),
+        ("{{< include\n_gone.qmd >}}", "{{< include", "write an include on one line"),
+        (
+            cell(f"{TEST}\ntest_twin = test_more"),
+            "test_twin",
+            "test_twin must be a def",
+        ),
+        (cell("def test_no():\n    pass  # assert"), "test_no", "test_no asserts no"),
+        ("| a |\n|---|\n| $3/4$ |", "3/4", "the value $3/4$ is not checked"),
+        ("[^1]: See $$ x = y $$", "[^1]", "a display with no {#eq-…} label"),
         ("$$ x = y $$", "$$ x", "a display with no {#eq-…} label"),
         ("$$ x = y\n\nText.", "$$ x", "unclosed $$"),
         ("It is $x = 3/4$.", "3/4", "the value $x = 3/4$ is not checked"),

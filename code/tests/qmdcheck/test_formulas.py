@@ -63,6 +63,11 @@ def formula(tmp_path):
             4,
         ),
         (r"\frac12 + x^23", dict(x=2), Q(25, 2)),
+        (r"\frac a12 + \frac{a}12 + \sqrt[3]87 + \binom52", dict(a=3), 36),
+        (r"\sum_{i, j = 1}^2 A_{ij} + \sum_{i=1}^0 i", dict(A=A), 11),
+        (r"\sum_{i=1}^2 A \otimes u_i", dict(A=A, u=[3, 4]), 7 * A),
+        (r"\lim_{x \to 0} \frac{|x|}{x}", dict(x=x), 1),
+        (r"\lim_{x \to \infty} \frac{1}{\log \log x}", dict(x=x), 0),
         (r"-x^2", dict(x=3), -9),
         (r"a - b - c", dict(a=9, b=3, c=2), 4),
         (r"n (n - 1)^2 / 4", dict(n=3), 3),
@@ -107,6 +112,33 @@ def test_values(formula, tex, quantities, expected):
         (r"a / b c = 1", {}, "two readings"),
         (r"\log a b = 1", {}, "put brackets"),
         (r"(a + b = 1", {}, "expected )"),
+        (r"{a + b} c = 1", {}, "braces do not print"),
+        (r"{a b}^2 = 1", {}, "braces do not print"),
+        (r"a {-b} = 1", {}, "braces do not print"),
+        (r"{\log a}^2 = 1", {}, "braces do not print"),
+        (r"2 \frac12 = 1", {}, "mixed number"),
+        (r"a^0.5 = 1", {}, "put braces around 0.5"),
+        (r"3!! = 720", {}, "two readings"),
+        (r"\tanh^{-1} a = 1", {}, "two readings"),
+        (r"\log a / b = 1", {}, "put brackets"),
+        (r"a_{i+1}^* = 1", {}, "a plain subscript"),
+        (r"a = 2 \text{bias}", {}, "would be ignored"),
+        (r"a = 1 \quad \text{bias} = 1", {}, "would be ignored"),
+        (
+            r"\begin{cases} 1 & \text{odd} \\ 2 & \text{even} \end{cases}",
+            {},
+            "last case",
+        ),
+        (r"u_{11} = 0", dict(u=np.arange(12)), "one index or two"),
+        (r"e^{1000} = e^{2000}", {}, "overflow"),
+        (r"\int_{-1}^9 t \sqrt{t} \, \mathrm{d}t \approx 97", {}, "NaN"),
+        (r"\max_{i=1}^0 i = 0", {}, "empty range"),
+        (
+            r"\sum_{j < X} j = 0",
+            dict(j=Each([1]), X=Pointwise([0, 2])),
+            "cannot be random",
+        ),
+        (r"\lim_{t \to 0} |t|/t = 1", dict(t=sp.Symbol("t", real=True)), "from below"),
         (r"a = b", dict(a=1), "unbound symbol b"),
         (r"a = 1", dict(a=1, b=2), "unused: b"),
         (r"n(n - 1) = 2", dict(n=2), "put a space"),
@@ -137,6 +169,23 @@ def test_every_link_and_statement_is_checked(formula):
     shown.check(a=1, b=2, c=2, d=1)
     for wrong in (dict(a=2), dict(c=1), dict(d=0)):
         shown.fails(**dict(a=1, b=2, c=2, d=1) | wrong)
+
+
+def test_columns_of_aligned_are_separate_statements(formula):
+    shown = formula(r"\begin{aligned} a &= b & c &= d \end{aligned}")
+    shown.check(a=2, b=2, c=3, d=3)
+    shown.fails(a=6, b=2, c=3, d=6)
+
+
+def test_rounding_does_not_make_an_inequality_strict(formula):
+    formula("a < b").fails(a=0.3, b=0.1 + 0.2)
+    formula("a < b").check(a=1e-300, b=2e-300)
+    formula(r"a < \infty").check(a=1e300)
+
+
+def test_a_limit_that_sympy_gets_wrong_does_not_pass(formula):
+    with pytest.raises(FormulaError):
+        formula(r"\lim_{y \to \infty} f = 2").check(y=y, f=sp.erfc(y / 2 - 3))
 
 
 def test_the_matrix_order_is_not_entrywise(formula):
