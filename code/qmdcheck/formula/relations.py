@@ -101,7 +101,7 @@ class Link:
     def _allowance(self, error: np.ndarray) -> np.ndarray:
         """At each point, the relative tolerance times the formula's conditioning.
 
-        Conditioning is measured, by disturbing the floats, only if `error` needs it.
+        Conditioning is measured, by disturbing the floats, only if it could matter.
         """
         (a, b), _ = self._entries(self.sides())
         relative = self.scope.bindings.rtol or ROUNDING
@@ -109,10 +109,13 @@ class Link:
         for run in range(JITTER_RUNS):
             if np.all(error <= allowance):
                 break
+            widest = self._widest_allowance(a, b)
+            if np.any(error > np.fmax(allowance, widest)):
+                break
             jitter = Jitter(run, relative / JITTER_MARGIN)
             (c, d), _ = self._entries(self.sides(self.scope.child(jitter, {}, jitter)))
             moved = abs((c - d) - (a - b)).max(axis=(1, 2))
-            widened = np.fmin(JITTER_MARGIN * moved, self._widest_allowance(a, b))
+            widened = np.fmin(JITTER_MARGIN * moved, widest)
             allowance = np.fmax(allowance, widened)
         self.tolerance = float(allowance.max())
         return np.where(np.isfinite(allowance), allowance, 0)
