@@ -1,12 +1,12 @@
 """Fisher information, variance bounds and the covariance of estimates."""
 
-from ._analyze import analyze
+from ._analysis.analyze import analyze
+from ._analysis.findings import Finding
+from ._analysis.profile import Profile
+from ._analysis.report import Report
+from ._analysis.transform import Delta
 from ._bounds import cramer_rao_bound, schur_complement
 from ._covariance import delta_covariance, sandwich
-from ._findings import Finding
-from ._profile import Profile
-from ._report import Report
-from ._transform import Delta
 from ._vech import (
     commutation_matrix,
     duplication_matrix,

@@ -82,7 +82,12 @@ def regressor_far_from_zero(rng):
     se = [np.hypot(len(x) ** -0.5, shifted.mean() * slope_se), slope_se]
     # The slope is in millionths, so that floats can still resolve it after a shift.
     loglike = lambda t: gaussian(y - t[0] - t[1] * shifted / 1e6)
-    return Fit(loglike, [a - 1e6 * b, 1e6 * b], "", np.multiply(se, [1, 1e6]))
+    return Fit(
+        loglike,
+        [a - 1e6 * b, 1e6 * b],
+        "weak_identification",
+        np.multiply(se, [1, 1e6]),
+    )
 
 
 @fit
@@ -574,6 +579,55 @@ def ridge_and_separation_and_boundary(rng):
     return Fit(logit(design, y), [*theta, 0, 17, 0], causes, se, bounds)
 
 
+def naive_bernoulli(x, y):
+    """It fails once a probability rounds to 1, which happens at about 37."""
+
+    def loglike(t):
+        p = special.expit(x @ t)
+        return y * np.log(p) + (1 - y) * np.log(1 - p)
+
+    return loglike
+
+
+def naive_logit(x, y):
+    """It overflows at about 709."""
+    return lambda t: y * (x @ t) - np.log1p(np.exp(x @ t))
+
+
+@fit
+def logistic_growth_without_a_plateau(rng):
+    """The limit is an exponential, whose factor is free though its parts drift."""
+    u = np.linspace(0.1, 4, 40)
+    y = np.exp(0.7 * u + 0.02 * u**2) + 0.3 * rng.normal(size=40)
+    (a, rate), _ = optimize.curve_fit(lambda u, a, r: np.exp(a + r * u), u, y, [0, 1])
+    mean = np.exp(a + rate * u)
+    design = np.c_[np.ones(40), u]
+    se = np.linalg.inv(design.T * (mean * (2 * mean - y)) @ design)[1, 1] ** 0.5 * 0.3
+    loglike = lambda t: gaussian(y - t[0] * special.expit(t[2] * (u - t[1])), 0.09)
+    theta = [np.exp(a + 15 * rate), 15, rate]
+    return Fit(loglike, theta, "no_finite_maximum", [NAN, NAN, se], rtol=1e-3)
+
+
+@fit
+def skew_normal_at_zero_shape(rng):
+    half = rng.normal(size=50)
+    y = np.r_[half, -half]
+
+    def loglike(t):
+        return gaussian(y - t[0], t[1] ** 2) + special.log_ndtr(
+            t[2] * (y - t[0]) / t[1]
+        )
+
+    bounds = [FREE, POSITIVE, FREE]
+    return Fit(loglike, [5e-9, y.std(), -2e-8], "flat_but_identified", None, bounds)
+
+
+@fit
+def loss_with_every_parameter_on_a_bound(rng):
+    y = rng.normal(size=30)
+    return Fit(lambda t: -gaussian(y - t[0]), [1], "wrong_sign", None, [(1, 5)])
+
+
 def untraceable(case):
     return replace(case, loglike=lambda t: case.loglike(np.asarray(t, dtype=float)))
 
@@ -635,3 +689,23 @@ def check(case):
 @pytest.mark.parametrize("make", FITS)
 def test_cause_and_standard_errors(make, disguise):
     check(disguise(make(np.random.default_rng(0))))
+
+
+@pytest.mark.parametrize("disguise", [as_written, untraceable, in_other_units])
+@pytest.mark.parametrize("spelling", [naive_bernoulli, naive_logit])
+@pytest.mark.parametrize("complete", [True, False])
+@pytest.mark.parametrize("seed", range(4))
+def test_separation_that_floats_cut_short(seed, complete, spelling, disguise):
+    rng = np.random.default_rng(seed)
+    x, y = binary(rng, 80)
+    if complete:
+        y, se = 1.0 * (x[:, 1] > 0.2), None
+    else:
+        dose = np.r_[np.linspace(0.5, 2, 10), np.zeros(70)]
+        se = [*logit_mle(x[10:], y[10:])[1], NAN]
+        x, y[:10] = np.c_[x, dose], 1
+    loglike = spelling(x, y)
+    with np.errstate(all="ignore"):
+        loss = lambda t: np.nan_to_num(-loglike(t).sum(), nan=1e10)
+        theta = optimize.minimize(loss, 0 * x[0], method="Nelder-Mead").x
+    check(disguise(Fit(loglike, theta, "no_finite_maximum", se, rtol=1e-2)))

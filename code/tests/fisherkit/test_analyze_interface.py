@@ -12,7 +12,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import Bounds
 
-from fisherkit import Finding, _findings, _progress, analyze
+from fisherkit import Finding, analyze
+from fisherkit._analysis import findings, progress
 
 T, Y = np.array([0, 1, 2, 3]), np.array([1, 2, 2, 5])
 THETA, SE = [0.7, 1.2], np.sqrt([0.7, 0.2])
@@ -142,9 +143,9 @@ def test_text_and_html_show_both_kinds_and_the_findings():
 
 
 def test_only_long_work_shows_progress(monkeypatch, capsys):
-    monkeypatch.setattr(_progress, "PATIENCE", np.inf)
+    monkeypatch.setattr(progress, "PATIENCE", np.inf)
     analyze(loglike, THETA)
-    monkeypatch.setattr(_progress, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "PATIENCE", 0)
     analyze(loglike, THETA, progress=False)
     assert capsys.readouterr() == ("", "")
     analyze(loglike, THETA)
@@ -168,7 +169,7 @@ def test_importing_the_library_loads_nothing_heavy():
     assert not loaded & {"autograd", "scipy", "matplotlib", "pandas"}
 
 
-@pytest.mark.parametrize("cause", get_args(_findings.Cause))
+@pytest.mark.parametrize("cause", get_args(findings.Cause))
 def test_every_cause_has_a_remedy_and_a_section_of_the_book(cause):
     finding = Finding(cause, (), "")
     chapter = (CODE.parent / "chapters/08-diagnostics.qmd").read_text(encoding="utf-8")

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from ._arguments import Floats
-from ._ascent import Summit, ascend
-from ._noise import scatter
-from ._objective import Objective, Point
+from .._arguments import Floats
+from .ascent import Summit, ascend
+from .noise import scatter
+from .objective import Objective, Point
 
 Z95 = 1.959963984540054
 DEPTH = Z95**2 / 2  # the fall of a profile at the ends of a 95% interval
@@ -113,11 +113,8 @@ class Profiler:
         if not trials:
             return None
         best = max(trials, key=lambda p: p.above(self.start))
-        # An ascent far afield must not spoil the scales that suit the start.
-        scales = self.f.scales.copy()
-        summit = ascend(self.f, best, self.others, tolerance, iterations=25)
-        self.f.scales = scales
-        return summit
+        with self.f.excursion():
+            return ascend(self.f, best, self.others, tolerance, iterations=25)
 
     def walk(self, step: Floats, depth: float = DEPTH) -> Side:
         """Walk until the profile has fallen by `depth`. `step` is the first step."""

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ._arguments import Floats
-from ._estimable import estimable_combinations
-from ._features import Feature, Shape
-from ._findings import Cause, Finding, listing, scaled
-from ._objective import Objective
-from ._walk import Z95
+from .._arguments import Floats
+from .estimable import estimable_combinations
+from .features import Feature, Shape
+from .findings import Cause, Finding, listing, scaled
+from .objective import Objective
+from .walk import Z95
 
 _CAUSES: dict[Shape, Cause] = {
     "ridge": "non_identification",
@@ -94,6 +94,14 @@ def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
                 f"No curvature can be measured for {name}, and its profile cannot be "
                 "followed. It is either not identified or hemmed in by the edge of the "
                 "function's domain."
+            )
+        case "drift" if feature.overflow:
+            return (
+                f"The log-likelihood never falls as {name} moves on past "
+                f"{feature.origin[i]:.3g}, until the function overflows or a "
+                "probability rounds to 0 or 1. In a model of binary outcomes this is "
+                "separation."
+                + ("" if feature.decided else " A maximum may also lie further out.")
             )
         case "drift" if not feature.sides:
             return (

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ._arguments import Floats
-from ._features import Feature
+from .._arguments import Floats
+from .features import Feature
 
 
 def estimable_combinations(
@@ -36,11 +36,11 @@ def estimable_combinations(
             powers = weights * origin[used] / origin[used[0]]
             logs = np.log(np.abs(pairs[:, 1] / pairs[:, 0]))
         if _cancels(weights * (pairs[:, 1] - pairs[:, 0])):
-            combinations.append(_sum(weights, terms))
+            combinations.append(as_sum(weights, terms))
         elif _cancels(powers * logs):
             combinations.append(_product(powers, terms))
         else:
-            combinations.append(f"{_sum(weights, terms)} (to first order)")
+            combinations.append(f"{as_sum(weights, terms)} (to first order)")
     return combinations
 
 
@@ -60,10 +60,11 @@ def _cancels(terms: Floats) -> bool:
     return bool(finite and (np.abs(terms.sum(axis=1)) <= 1e-4 * sizes).all())
 
 
-def _sum(weights: Floats, terms: Sequence[str]) -> str:
+def as_sum(weights: Floats, terms: Sequence[str], digits: int = 4) -> str:
+    """A linear combination in words. The first weight must be 1."""
     parts = [terms[0]]
     for weight, term in zip(weights[1:], terms[1:], strict=True):
-        size = f"{abs(weight):.4g}"
+        size = f"{abs(weight):.{digits}g}"
         parts += ["+" if weight > 0 else "-", term if size == "1" else f"{size}*{term}"]
     return " ".join(parts)
 

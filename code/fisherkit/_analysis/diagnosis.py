@@ -1,25 +1,31 @@
 """From measurements to findings, and to the parameters that keep a standard error."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _scores
-from ._arguments import Floats
-from ._ascent import ascend
-from ._evidence import describe
-from ._expansion import Expansion
-from ._features import Feature, attribute, fold
-from ._findings import Cause, Finding, listing, scaled
-from ._fit import Fit, Flags
-from ._inputs import Labels
-from ._objective import Objective
-from ._scales import NEGLIGIBLE
-from ._terrain import Explorer, Terrain
+from .._arguments import Floats
+from .ascent import ascend
+from .collinearity import collinearity
+from .evidence import describe
+from .expansion import Expansion
+from .features import Feature, attribute, fold
+from .findings import Cause, Finding, listing, scaled
+from .fit import Fit, Flags
+from .inputs import Labels
+from .objective import Objective
+from .scales import NEGLIGIBLE
+from .scores import Middle, by_group, folds, inverse, is_discrepant, meat
+from .terrain import Explorer, Terrain
+from .walk import LEVEL
 
+_MATERIAL = 1.1  # a ratio of standard errors nearer to 1 is not worth a finding
 _FEW_CLUSTERS = 5
+_FEW_EFFECTIVE = 2.5  # clusters, counted by their shares of the information
 
 
 class Diagnosis:
@@ -32,7 +38,7 @@ class Diagnosis:
         self.findings: list[Finding] = []
         self.valid: Flags = np.ones(len(labels.names), dtype=bool)
         self.features: list[Feature] = []
-        self.middles: dict[str, _scores.Middle] = {}
+        self.middles: dict[str, Middle] = {}
         self.void = ""
 
     def examine(self, first: Expansion) -> Fit:
@@ -61,7 +67,7 @@ class Diagnosis:
         expansion = terrain.expansion
         scores = expansion.whitener.T @ expansion.derivatives.scores
         theta = expansion.centre.theta
-        creases = [fold(theta, x) for x in _scores.folds(self.f, expansion, scores)]
+        creases = [fold(theta, x) for x in folds(self.f, expansion, scores)]
         unit = np.where(expansion.se > 0, expansion.se, self.f.scales)
         self.features = attribute(terrain.features + creases, unit)
         self.valid[terrain.held] = False
@@ -73,10 +79,26 @@ class Diagnosis:
         # Where noise took the standard error, the profile has nothing to be wider than.
         shown = [x for x in self.features if x.escapes or self.valid[x.index]]
         self.findings += describe(shown, self.f, self.labels.names, expansion.se)
+        if not self.void:
+            self._collinearity(expansion)
         count = len(scores)
-        self.middles["observed"] = _scores.Middle(np.eye(count), np.zeros((count, 0)))
+        self.middles["observed"] = Middle(np.eye(count), np.zeros((count, 0)))
         if scores.shape[1] > 1 and count and not self.void:
             self._sandwich(terrain, scores)
+
+    def _collinearity(self, expansion: Expansion) -> None:
+        found = collinearity(expansion.root, self.valid, self.labels.names)
+        if found is None:
+            return
+        if self.findings and self.findings[-1].cause == found.cause:
+            wide = self.findings.pop()  # one weakness, seen in the profiles too
+            both = {*wide.parameters, *found.parameters}
+            found = replace(
+                found,
+                parameters=tuple(x for x in self.labels.names if x in both),
+                evidence=f"{wide.evidence} {found.evidence}",
+            )
+        self.findings.append(found)
 
     def _add(
         self, cause: Cause, which: Iterable[int], evidence: str, **more: Any
@@ -92,7 +114,7 @@ class Diagnosis:
 
     def _wrong_sign(self, first: Expansion) -> bool:
         """Whether going down leads to an optimum, and going up does not."""
-        if first.axes.convex <= 0:
+        if first.axes.convex <= 0 and not self._convex_in_a_corner(first):
             return False
         f, loss = self.f, self.f.negated()
         bottom = ascend(loss, loss.start, self._all, NEGLIGIBLE / 50, enough=1e12)
@@ -100,9 +122,8 @@ class Diagnosis:
         if bottom.last_gain > NEGLIGIBLE:
             return False
         enough = 1e3 * (len(f.start.values) + fall + abs(f.start.values.sum()))
-        scales = f.scales.copy()
-        top = ascend(f, f.start, self._all, NEGLIGIBLE / 50, enough=enough)
-        f.scales = scales
+        with f.excursion():
+            top = ascend(f, f.start, self._all, NEGLIGIBLE / 50, enough=enough)
         rise = top.point.above(f.start)
         if rise < enough and (rise < fall or not (top.last_gain or top.pinned)):
             return False
@@ -118,6 +139,14 @@ class Diagnosis:
         )
         self.void = "the function is a loss, not a log-likelihood"
         return True
+
+    def _convex_in_a_corner(self, first: Expansion) -> bool:
+        """Whether every parameter touches a wall, and the function curves upward."""
+        steps = first.axes.pinned.values()
+        change = partial(self.f.change, first.centre)
+        bends = [change(2 * step) - 2 * change(step) for step in steps]
+        rising = all(change(step) > 0 for step in steps)
+        return not first.axes.active and rising and min(bends, default=0) > LEVEL
 
     def _failure(self, terrain: Terrain) -> None:
         expansion = terrain.expansion
@@ -206,20 +235,20 @@ class Diagnosis:
     def _sandwich(self, terrain: Terrain, scores: Floats) -> None:
         expansion = terrain.expansion
         accuracy = 10 * expansion.derivatives.resolution
-        grouped = _scores.by_group(scores, self.groups)
-        outer = _scores.meat(scores, accuracy)
-        meat = outer if self.groups is None else _scores.meat(grouped, accuracy)
-        self.middles |= {"opg": _scores.inverse(outer), "sandwich": meat}
+        grouped = by_group(scores, self.groups)
+        outer = meat(scores, accuracy)
+        clustered = outer if self.groups is None else meat(grouped, accuracy)
+        self.middles |= {"opg": inverse(outer), "sandwich": clustered}
 
         count, units = grouped.shape
-        rank = count - meat.blind.shape[1]
+        rank = count - clustered.blind.shape[1]
         noun = "observations" if self.groups is None else "clusters"
-        missed = self.valid & meat.misses(expansion.root)
+        missed = self.valid & clustered.misses(expansion.root)
         few = self.groups is not None and units <= _FEW_CLUSTERS
         details = {"rank": rank, "units": units}
         if few and missed.any():  # what is left is too little to be worth having
             missed = self.valid
-            self.middles["sandwich"] = _scores.Middle(meat.matrix, np.eye(count))
+            self.middles["sandwich"] = Middle(clustered.matrix, np.eye(count))
         if missed.any():
             self._add(
                 "degenerate_sandwich",
@@ -236,28 +265,55 @@ class Diagnosis:
                 "downward and very variable, and normal quantiles do not apply.",
                 details=details,
             )
-        if self.groups is None or few or missed.any():
+        if (
+            self.groups is None
+            or few
+            or missed.any()
+            or self._lopsided(terrain, details)
+        ):
             self._misspecification(terrain, scores, None, outer)
         else:
-            self._misspecification(terrain, grouped, self.groups, meat)
+            self._misspecification(terrain, grouped, self.groups, clustered)
+
+    def _lopsided(self, terrain: Terrain, details: dict[str, int]) -> bool:
+        """Whether one or two clusters hold nearly all that is known of a parameter."""
+        effective = {}
+        for i, curvatures in terrain.curvatures.items():
+            shares = np.abs(by_group(curvatures[None], self.groups))
+            count = shares.sum() ** 2 / (shares**2).sum()
+            if self.valid[i] and count < _FEW_EFFECTIVE:
+                effective[i] = count
+        if effective:
+            self._add(
+                "degenerate_sandwich",
+                effective,
+                f"There are {details['units']} clusters, but counted by their shares "
+                f"of the information they amount to {min(effective.values()):.2g}. The "
+                "fit absorbs their scores, so the sandwich is biased downward.",
+                details=details,
+            )
+        return bool(effective)
 
     def _misspecification(
         self,
         terrain: Terrain,
         scores: Floats,
         groups: NDArray[np.intp] | None,
-        meat: _scores.Middle,
+        middle: Middle,
     ) -> None:
         expansion = terrain.expansion
         # The equality is a large-sample one, and weak parameters are far from that.
         weak = {x.index for x in self.features if x.shape == "weak"}
-        tested = np.flatnonzero(self.valid & ~meat.misses(expansion.root))
+        tested = np.flatnonzero(self.valid & ~middle.misses(expansion.root))
         ratios = {}
         for i in sorted(set(tested.tolist()) & set(terrain.curvatures) - weak):
-            along = expansion.root[i] @ scores / expansion.se[i]
-            curvatures = _scores.by_group(terrain.curvatures[i][None], groups)[0]
-            if _scores.discrepancy(along, curvatures, len(scores)) is not None:
-                ratios[i] = float(np.linalg.norm(along))
+            row = expansion.root[i] / expansion.se[i]
+            ratio = np.sqrt(row @ middle.matrix @ row)
+            if 1 / _MATERIAL < ratio < _MATERIAL:
+                continue
+            curvatures = by_group(terrain.curvatures[i][None], groups)[0]
+            if is_discrepant(row @ scores, curvatures, len(scores)):
+                ratios[i] = float(ratio)
         if ratios:
             shown = [f"{r:.3g} for {self.labels.names[i]}" for i, r in ratios.items()]
             self._add(

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._diagnosis import Diagnosis
-from ._expansion import expand
-from ._inputs import as_bounds, as_estimate, as_groups, as_labels
-from ._noise import detect_state
-from ._objective import Objective
-from ._progress import Progress
-from ._report import Report
+from .diagnosis import Diagnosis
+from .expansion import expand
+from .inputs import as_bounds, as_estimate, as_groups, as_labels
+from .noise import detect_state
+from .objective import Objective
+from .progress import Progress
+from .report import Report
 
 
 def analyze(
@@ -68,12 +68,13 @@ def analyze(
     The analysis is local: it does not look for distant maxima, nor notice that two
     separate points give the same law. "Level" and "never falls" are judged in floating
     point, over a long but finite range. Standard errors beside a parameter on a
-    boundary take that parameter as known. Strong but finite collinearity in a model
-    whose log-likelihood is close to quadratic is no finding: the standard errors are
-    large and right. The test for misspecification compares two variances for each
-    parameter, and with few observations it detects only gross failures.
+    boundary take that parameter as known. Collinearity is a finding only once it makes
+    a standard error 1,000 times what it would be with the other parameters known.
+    The test for misspecification compares two variances for each parameter, and with
+    few observations it detects only gross failures.
 
-    Differences take a few times $k^2$ calls. Memory is a few times $nk$ floats.
+    Differences take a few times $k^2$ calls, or about $20k$ if each value depends on
+    the parameters through one linear predictor. Memory is a few times $nk$ floats.
 
     Examples
     --------

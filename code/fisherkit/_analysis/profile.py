@@ -1,17 +1,18 @@
 """Profile-likelihood intervals."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._arguments import Floats
-from ._ascent import ascend
-from ._fit import Fit
-from ._scales import reach
-from ._walk import LEVEL, Profiler, Side
+from .._arguments import Floats
+from .ascent import ascend
+from .fit import Fit
+from .overflow import ran_out_of_floats
+from .scales import reach
+from .walk import LEVEL, Profiler, Side
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,34 +108,50 @@ def profile(fit: Fit, index: int, level: float) -> Profile:
     others = [i for i in range(len(start.theta)) if i != index]
     profiler = Profiler(f, start, index, others)
     se = expansion.se[index]
-    if se > 0:
-        step = expansion.root @ expansion.root[index] / se
-    else:
-        step = f.scales * (np.arange(len(start.theta)) == index)
+    step = expansion.root @ expansion.root[index] / se if se > 0 else f.axis(index)
     length = reach(f, start, step, 1.0).length
     step = step * (length if length > 1e-6 else 1.0) / 3
     depth = _depth(level)
-    sides = profiler.walk(-step, depth), profiler.walk(step, depth)
-    drifts = [x for x in fit.features if x.shape == "drift" and index in x.involved]
-    low, high = (
-        _end(
-            profiler,
-            side,
-            sign,
-            depth,
-            any(sign * x.direction[index] > 0 for x in drifts),
-        )
-        for side, sign in zip(sides, (-1, 1), strict=True)
-    )
+    features = [x for x in fit.features if index in x.involved]
+    drift = sum(x.direction[index] for x in features if x.shape == "drift")
+    level_ground = any(x.shape in ("ridge", "drift") for x in features)
+    far = max(abs(start.theta[index]), abs(start.theta[index] - f.start.theta[index]))
+    sides, ends = [], []
+    for sign in (-1, 1):
+        # The way back from a drift may be many powers of ten longer than the step.
+        stretch = max(1, 1e-6 * far / abs(step[index])) if sign * drift < 0 else 1
+        side = profiler.walk(sign * stretch * step, depth)
+        endless = sign * drift > 0 or (level_ground and ran_out_of_floats(f, side))
+        if level_ground and not endless:
+            side = _zoom(profiler, side, depth)
+        sides.append(side)
+        ends.append(_end(profiler, side, sign, depth, endless))
     return Profile(
         fit.labels.names[index],
         level,
-        (low, high),
+        (ends[0], ends[1]),
         float(start.theta[index]),
         float(se) if fit.valid[index] else np.nan,
         profiler,
-        sides,
+        (sides[0], sides[1]),
     )
+
+
+def _zoom(profiler: Profiler, side: Side, depth: float) -> Side:
+    """Walk on from what looks like a cliff: one walk resolves only seven digits."""
+    for _ in range(3):
+        last = side.last
+        point = profiler.f.at(last.theta)
+        if side.end != "cliff" or len(side.stations) < 2 or point is None:
+            break
+        stride = (last.theta - side.stations[-2].theta) / 10
+        more = replace(profiler, start=point).walk(stride, depth - last.drop)
+        stations = [
+            replace(s, distance=last.distance + s.distance, drop=last.drop + s.drop)
+            for s in more.stations[1:]
+        ]
+        side = Side(side.stations + stations, more.end, side.first)
+    return side
 
 
 def _depth(level: float) -> float:
@@ -142,7 +159,7 @@ def _depth(level: float) -> float:
 
 
 def _end(
-    profiler: Profiler, side: Side, sign: int, depth: float, drifting: bool
+    profiler: Profiler, side: Side, sign: int, depth: float, endless: bool
 ) -> float:
     from scipy.optimize import brentq
 
@@ -151,8 +168,7 @@ def _end(
     outer = float(side.last.theta[i])
     if side.end == "cliff":
         at_bound = abs(bound - outer) <= 1e-5 * side.last.distance
-        # A function that fails on the plateau of a drift has merely overflowed.
-        return bound if at_bound or drifting else outer
+        return bound if at_bound or endless else outer
     if side.end != "fell":
         return bound
 

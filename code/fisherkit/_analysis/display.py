@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
-from ._arguments import Floats
-from ._findings import Finding
+from .._arguments import Floats
+from .findings import Finding
 
 
 def as_text(

@@ -6,12 +6,12 @@ from itertools import chain
 
 import numpy as np
 
-from ._arguments import Floats
-from ._differences import Derivatives
-from ._expansion import approximate, stretch
-from ._noise import scatter
-from ._objective import Objective, Point
-from ._scales import normalize, survey
+from .._arguments import Floats
+from .differences import Derivatives
+from .expansion import approximate, stretch
+from .noise import scatter
+from .objective import Objective, Point
+from .scales import normalize, survey
 
 _DAMPINGS = (0.0, 1e-4, 1e-2, 0.2, *(4.0**power for power in range(16)))
 

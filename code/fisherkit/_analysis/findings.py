@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from textwrap import fill
 from typing import Any, Literal
 
-from ._arguments import Floats
+from .._arguments import Floats
 
 Cause = Literal[
     "wrong_sign",
@@ -31,7 +31,8 @@ REMEDIES: dict[Cause, str] = {
     "flat_but_identified": "Report `report.profile(...).interval`, or reparametrize "
     "so that the model moves at first order.",
     "weak_identification": "Report `report.profile(...).interval` and not the estimate "
-    "plus or minus two standard errors. Only more informative data will narrow it.",
+    "plus or minus two standard errors, or else a combination that the data fix well. "
+    "Only more informative data will narrow the interval.",
     "boundary": "If the limit is arbitrary, widen it and fit again. If it is real, "
     "report a one-sided profile interval. The other standard errors take this "
     "parameter as known.",
@@ -67,7 +68,8 @@ class Finding:
     direction : ndarray or None
         The direction concerned, if there is one, scaled to a largest entry of ±1.
     estimable : tuple of str
-        For a ridge, combinations of `parameters` that are constant along it.
+        For a ridge, combinations of `parameters` that are constant along it. For
+        collinearity, one that the data determine well.
     decided : bool
         False if the evidence also fits another cause. `evidence` then says which.
     details : mapping

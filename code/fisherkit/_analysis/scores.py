@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Floats
-from ._expansion import Expansion
-from ._objective import Objective
+from .._arguments import Floats
+from .differences import sample
+from .expansion import Expansion
+from .objective import Objective
 
 _SIGNIFICANT = 3.3  # in standard deviations, for one parameter
-_MATERIAL = 1.1  # a ratio of standard errors nearer to 1 is not worth a finding
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,8 @@ def folds(f: Objective, expansion: Expansion, scores: Floats) -> list[Floats]:
     values, vectors = np.linalg.eigh(scores @ scores.T)
     centre, found = expansion.centre, []
     for direction in (expansion.root @ vectors[:, values < 1e-3]).T:
-        up, down = (f.at(centre.theta + t * direction) for t in (0.1, -0.1))
-        if up and down:
-            second = (up.values + down.values - 2 * centre.values) / 0.1**2
+        if ends := sample(f, centre, direction, 0.1):
+            second = -ends.bends
             convex = second[second > 0].sum() > 0.05 + 1e3 * expansion.noise
             bent = np.abs(second) > 1e-3 * np.abs(second).max()
             varied = bent.sum() >= 5 and second[bent].std() > 0.1 * -second[bent].mean()
@@ -81,8 +80,8 @@ def folds(f: Objective, expansion: Expansion, scores: Floats) -> list[Floats]:
     return found
 
 
-def discrepancy(scores: Floats, curvatures: Floats, parameters: int) -> float | None:
-    """The z-statistic of a failure of the information equality, if it is clear.
+def is_discrepant(scores: Floats, curvatures: Floats, parameters: int) -> bool:
+    """Whether the information equality fails by more than chance explains.
 
     Both arguments are along one parameter's profile, a standard error long, so under
     the model the squared scores sum to about 1. The statistic is the logarithm of that
@@ -93,9 +92,7 @@ def discrepancy(scores: Floats, curvatures: Floats, parameters: int) -> float | 
     squares = scores**2
     ratio, weights = squares.sum(), np.abs(curvatures)
     if not (ratio > 0 and curvatures.sum() > 0):
-        return None
-    if abs(np.log(ratio)) < 2 * np.log(_MATERIAL):
-        return None
+        return False
     informative = np.sqrt(weights).sum() ** 2 / weights.sum()
     spread = float(np.linalg.norm(squares / ratio - curvatures / curvatures.sum()))
     if ratio > 1:
@@ -110,4 +107,4 @@ def discrepancy(scores: Floats, curvatures: Floats, parameters: int) -> float | 
         z = min(3 * (np.cbrt(ratio) - 1) / deviation + deviation / 3, 0)
         if informative >= 8 and ratio < 1e-3:
             z = np.log(ratio) / deviation
-    return float(z) if abs(z) > _SIGNIFICANT + np.log10(parameters) / 2 else None
+    return bool(abs(z) > _SIGNIFICANT + np.log10(parameters) / 2)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import Floats
-from ._display import as_html, as_text
-from ._findings import Finding
-from ._fit import Fit, Kind
-from ._profile import Profile, profile
-from ._transform import Delta, delta
+from .._arguments import Floats
+from .display import as_html, as_text
+from .findings import Finding
+from .fit import Fit, Kind
+from .profile import Profile, profile
+from .transform import Delta, delta
 
 
 class Report:

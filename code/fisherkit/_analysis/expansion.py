@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ._arguments import Floats
-from ._differences import Derivatives, refined, rough
-from ._noise import measure_noise
-from ._objective import EPS, Objective, Point
-from ._scales import Axes, normalize, survey
+from .._arguments import Floats
+from .differences import Derivatives, mixed_directions, refined, rough, sample
+from .noise import measure_noise
+from .objective import EPS, Objective, Point
+from .scales import Axes, normalize, survey
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Expansion:
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
-        values, vectors = np.linalg.eigh(self.derivatives.information)
-        return values, vectors
+        return np.linalg.eigh(self.derivatives.information)
 
     @property
     def definite(self) -> bool:
@@ -122,7 +121,7 @@ def _principal_axes(f: Objective, centre: Point, basis: Floats) -> Floats:
 
 
 def _trace(f: Objective, centre: Point, basis: Floats) -> Derivatives | None:
-    from ._tracing import trace
+    from .tracing import trace
 
     return trace(f, centre, basis)
 
@@ -164,14 +163,12 @@ def _confirmed(
     f: Objective, centre: Point, traced: Derivatives | None, steps: Sequence[float]
 ) -> Derivatives | None:
     """The trace with its error, if differences along two mixed directions agree."""
-    from ._tracing import rounding_error
+    from .tracing import rounding_error
 
     if traced is None:
         return None
-    count = traced.basis.shape[1]
-    for phase in (1.0, 2.6)[:count]:
-        z = np.cos(phase * np.arange(1, count + 1) ** 2) + 0.1
-        if not _agrees(f, centre, traced, z / np.linalg.norm(z), steps):
+    for z in mixed_directions(traced.basis.shape[1]):
+        if not _agrees(f, centre, traced, z, steps):
             return None
     f.trace_confirmed = True
     # Noise well above rounding may be in the traced arithmetic too.
@@ -186,13 +183,11 @@ def _agrees(
     slopes, curvature = z @ traced.scores, z @ traced.information @ z
     direction = traced.basis @ z
     for h in steps:
-        up, down = (f.at(centre.theta + t * direction) for t in (h, -h))
-        if up is None or down is None:
+        step = sample(f, centre, direction, h)
+        if step is None:
             continue
-        first = (up.values - down.values) / (2 * h)
-        second = -(up.above(centre) + down.above(centre)) / h**2
-        misfit = np.linalg.norm(first - slopes) / (1 + np.linalg.norm(slopes))
-        misfit = max(misfit, abs(second - curvature) / (1 + abs(curvature)))
+        misfit = np.linalg.norm(step.slopes - slopes) / (1 + np.linalg.norm(slopes))
+        misfit = max(misfit, abs(step.curvature - curvature) / (1 + abs(curvature)))
         if misfit < min(3e-6 + 6 * f.noise / h**2, 3e-4):
             return True
     return False

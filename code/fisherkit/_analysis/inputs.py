@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Floats, as_floats
+from .._arguments import Floats, as_floats
 
 
 def is_series(value: object) -> bool:

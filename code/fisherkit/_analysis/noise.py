@@ -4,8 +4,8 @@ from math import comb
 
 import numpy as np
 
-from ._arguments import Floats
-from ._objective import Objective, Point
+from .._arguments import Floats
+from .objective import Objective, Point
 
 
 def detect_state(f: Objective) -> None:

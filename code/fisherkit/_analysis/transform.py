@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import Floats
-from ._differences import slope_along
-from ._findings import Finding
-from ._fit import Fit, Flags, Kind
-from ._objective import Objective, Point
-from ._walk import Z95
+from .._arguments import Floats
+from .differences import slope_along
+from .findings import Finding
+from .fit import Fit, Flags, Kind
+from .objective import Objective, Point
+from .walk import Z95
 
 _CURVED = 0.4  # a departure from linearity, as a share of the interval's half-width
 _IMMUNE = {("misspecification", "sandwich"), ("degenerate_sandwich", "observed")}
@@ -59,7 +59,7 @@ def delta(
 ) -> Delta:
     f = fit.f
     g = Objective(function, "g", f.start.theta, (f.low, f.high), f.progress, f.template)
-    g.partial = True  # one value that fails must not take the others with it
+    g = g.lenient()  # one value that fails must not take the others with it
     centre = g.at(fit.expansion.centre.theta) or g.start
     slopes = [slope_along(g, centre, column) for column in fit.root.T]
     rows = np.reshape(slopes, (-1, len(centre.values))).T
@@ -75,6 +75,7 @@ def delta(
         for x in findings
         if inputs & set(x.parameters) and (x.cause, kind) not in _IMMUNE
     ]
+    found = [x for x in found if not _spared(fit, x, rows, valid)]
     if not fit.void:
         vanishing, curved = _nonlinearity(fit, g, centre, kind, rows)
         vanishing = vanishing & usable | ~smooth
@@ -84,6 +85,17 @@ def delta(
     if g.shape == ():
         return Delta(float(value[0]), float(se[0]), cov, found)
     return Delta(value, se, cov, found)
+
+
+def _spared(fit: Fit, finding: Finding, rows: Floats, valid: Flags) -> bool:
+    """Whether the finding is of collinearity alone, and g is a sharp combination."""
+    if "inflation" not in finding.details or not valid.all():
+        return False
+    if any(x.shape == "weak" for x in fit.features):
+        return False
+    weak = fit.root[[fit.labels.position(name) for name in finding.parameters]]
+    sizes = np.outer(np.linalg.norm(rows, axis=1), np.linalg.norm(weak, axis=1))
+    return bool((np.abs(rows @ weak.T) <= 0.5 * sizes).all())
 
 
 def _estimable(fit: Fit, g: Objective, se: Floats) -> Flags:
@@ -105,7 +117,7 @@ def _estimable(fit: Fit, g: Objective, se: Floats) -> Flags:
 
 
 def _depends(fit: Fit, g: Objective, centre: Point, index: int) -> Flags:
-    step = fit.f.scales * (np.arange(len(centre.theta)) == index)
+    step = fit.f.axis(index)
     moved = g.at(centre.theta + step) or g.at(centre.theta - step) or centre
     return moved.values != centre.values
 
@@ -141,7 +153,7 @@ def _nonlinearity(
     for i, j in combinations(range(len(axes)), 2):
         both = departure(axes[i] + axes[j]) + departure(-axes[i] - axes[j])
         variance += np.nan_to_num((both - seconds[i] - seconds[j]) / 2) ** 2
-    higher = np.fmax(np.sqrt(variance), np.fmax.reduce(np.abs(ups + downs), initial=0))
+    higher = np.fmax(np.sqrt(variance), np.fmax.reduce(np.abs([0 * se, *ups, *downs])))
     higher[higher < 1e-13 * np.abs(centre.values)] = 0
 
     curved = np.divide(np.sqrt(variance), se, out=0 * se, where=se > 0)

@@ -2,16 +2,18 @@
 
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ._arguments import Floats
-from ._inputs import is_series
-from ._progress import Progress
+from .._arguments import Floats
+from .inputs import is_series
+from .progress import Progress
 
 EPS = float(np.finfo(float).eps)
 
@@ -27,7 +29,7 @@ class Point:
         """The difference of the totals. Subtracting first loses fewer digits."""
         return float((self.values - other.values).sum())
 
-    @property
+    @cached_property
     def rounding(self) -> float:
         """The least noise that a total of these values can have."""
         return EPS * float(np.linalg.norm(self.values))
@@ -57,13 +59,13 @@ class Objective:
         self.failure = ""  # why the latest point outside the domain was refused
         self.has_neighbours = False  # it was finite at some other point
         self.stateful = False  # its output depends on earlier calls, or on chance
-        self.partial = False  # whether `at` lets values that are not finite through
         self.traceable = True  # until a trace raises
         self.trace_confirmed = False
         self.noise = 0.0  # standard deviation of the total, as last measured
         self.scales = np.where(theta == 0, 1e-2, 1e-2 * np.abs(theta))  # first guesses
         self.template = template  # the estimate as it was given
         self._sign = 1.0
+        self._lenient = False
         self._index = None
         first = self._first_output(theta, template)
         self.shape = first.shape
@@ -75,6 +77,25 @@ class Objective:
         other.scales = self.scales.copy()
         other.start = Point(self.start.theta, -self.start.values)
         return other
+
+    def lenient(self) -> Self:
+        """A copy whose `at` lets values that are not finite through."""
+        other = copy(self)
+        other._lenient = True
+        return other
+
+    def axis(self, index: int) -> Floats:
+        """A step of one parameter alone, as long as its scale."""
+        return np.where(np.arange(len(self.scales)) == index, self.scales, 0.0)
+
+    @contextmanager
+    def excursion(self) -> Iterator[None]:
+        """Work far afield, without spoiling the scales and noise measured here."""
+        scales, noise = self.scales.copy(), self.noise
+        try:
+            yield
+        finally:
+            self.scales, self.noise = scales, noise
 
     def clip(self, theta: Floats) -> Floats:
         return np.clip(theta, self.low, self.high)
@@ -104,7 +125,7 @@ class Objective:
                 f"{self.name} returned shape {self.shape} at theta_hat, but shape "
                 f"{values.shape} at {theta}: its length must not depend on theta"
             )
-        if not np.isfinite(values.sum()) and not self.partial:
+        if not np.isfinite(values.sum()) and not self._lenient:
             self.failure = "returned a value that is not finite"
             return None
         self.has_neighbours = self.has_neighbours or (theta != self.start.theta).any()
@@ -115,13 +136,24 @@ class Objective:
         point = self.at(centre.theta + step)
         return np.nan if point is None else point.above(centre)
 
-    def raw(self, theta: Any) -> Any:
-        """One call, unchecked. `theta` may be a traced value."""
+    def trips(self, flag: str, theta: Floats) -> bool:
+        """Whether a number inside the function flows "over" or "under" the floats."""
+        try:
+            self.raw(self.clip(theta), **{flag: "raise"})
+        except Exception as error:
+            return isinstance(error, FloatingPointError | OverflowError)
+        return False
+
+    def raw(self, theta: Any, **flags: Any) -> Any:
+        """One call, unchecked. `theta` may be traced; `flags` are for `np.errstate`."""
         self.calls += 1
         self.progress.tick(self.calls)
         if self._index is not None:
             theta = sys.modules["pandas"].Series(theta, index=self._index)
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            np.errstate(all="ignore", **flags),
+        ):
             return self.function(theta)
 
     def _floats(self, output: Any) -> Floats:
@@ -133,7 +165,7 @@ class Objective:
         array = np.asarray(output)
         if output is None or array.dtype.kind not in "fiuO":
             raise TypeError(f"it returned {type(output).__name__} of {array.dtype}")
-        return self._sign * array.astype(float, copy=False)
+        return self._sign * array.astype(float, copy=False)  # always a copy
 
     def _first_output(self, theta: Floats, template: Any) -> Floats:
         try:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import RLock
 from typing import Any
 from unittest.mock import patch
@@ -17,9 +18,9 @@ from autograd.numpy.numpy_vjps import unbroadcast_f
 from autograd.tracer import getval, isbox
 from scipy import special
 
-from ._arguments import Floats
-from ._differences import Derivatives
-from ._objective import EPS, Objective, Point
+from .._arguments import Floats
+from .differences import Derivatives
+from .objective import EPS, Objective, Point
 
 
 def _add_rules() -> None:
@@ -78,11 +79,11 @@ def trace(f: Objective, centre: Point, basis: Floats) -> Derivatives | None:
     count = basis.shape[1]
     try:
         with _numpy_reaching_autograd():
-            curve, pull = _linearize(f, centre.theta, basis)
-            hessian = np.array([curve(row) for row in np.eye(count)])
-            # The pullback is linear, and its transpose gives each value's derivative.
-            push, _ = make_vjp(pull)(np.ones(len(centre.values)))
-            scores = np.array([push(row) for row in np.eye(count)])
+            along = _linearize(f, centre, basis)
+            hessian = np.empty((count, count))
+            scores = np.empty((count, len(centre.values)))
+            for i, row in enumerate(np.eye(count)):
+                hessian[i], scores[i] = along(row)
     except Exception:
         f.traceable = False
         return None
@@ -99,26 +100,28 @@ def rounding_error(f: Objective, centre: Point, traced: Derivatives) -> Floats:
     free = traced.basis.any(axis=1)
     moved = f.clip(centre.theta * (1 + 2 * EPS * signs * free))
     with _numpy_reaching_autograd():
-        curve, _ = _linearize(f, moved, traced.basis)
-        change = np.abs(curve(signs[:count] * 1.0) + traced.information @ signs[:count])
+        along = _linearize(f, replace(centre, theta=moved), traced.basis)
+        curve, _ = along(signs[:count] * 1.0)
+    change = np.abs(curve + traced.information @ signs[:count])
     return traced.error + np.maximum.outer(change, change) / np.sqrt(count)
 
 
-def _linearize(f: Objective, theta: Floats, basis: Floats) -> tuple[Any, Any]:
-    """The Hessian of the total, and the pullback of the values, as linear maps."""
+def _linearize(f: Objective, centre: Point, basis: Floats) -> Any:
+    """A map from a direction to the Hessian times it, and each value's slope along it.
+
+    Both are derivatives of the gradient of a weighted total: the first in the
+    parameters and the second in the weights. So one backward pass gives the two.
+    """
 
     def values(z: Any) -> Any:
-        output = f.raw(theta + anp.dot(basis, z))
+        output = f.raw(centre.theta + anp.dot(basis, z))
         if not isbox(output) or getval(output).dtype != np.float64:
             raise TypeError("the output was not traced in double precision")
         return anp.ravel(output)
 
-    def gradient(z: Any) -> Any:
-        return make_vjp(lambda x: anp.sum(values(x)))(z)[0](1.0)
+    def gradient(arguments: Any) -> Any:
+        z, weights = arguments
+        return make_vjp(values)(z)[0](weights)
 
-    origin = np.zeros(basis.shape[1])
-
-    def pull(weights: Any) -> Any:
-        return make_vjp(values)(origin)[0](weights)
-
-    return make_vjp(gradient)(origin)[0], pull
+    origin = np.zeros(basis.shape[1]), np.ones(len(centre.values))
+    return make_vjp(gradient)(origin)[0]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._arguments import Floats
-from ._noise import scatter
-from ._objective import Objective, Point
+from .._arguments import Floats
+from .noise import scatter
+from .objective import Objective, Point
 
 # A rise of the log-likelihood too small to matter: that of a tenth of a standard error.
 NEGLIGIBLE = 0.005
@@ -79,7 +79,7 @@ def survey(f: Objective, centre: Point, free: Sequence[int]) -> Axes:
     """Find the scale of each free parameter, and note it in `f.scales`."""
     active, inert, pinned, convex = [], [], {}, 0
     for i in free:
-        axis = np.where(np.arange(len(centre.theta)) == i, f.scales, 0.0)
+        axis = f.axis(i)
         found = reach(f, centre, axis, 1e30)
         if found.walled and max(abs(found.up), abs(found.down)) < 2 * NEGLIGIBLE:
             inward = _way_from_wall(f, centre, axis, found.length)
@@ -109,7 +109,7 @@ def _way_from_wall(
     if walls[0] == walls[1]:
         return None
     inward, wall_room = (-axis, rooms[0]) if walls[0] else (axis, rooms[1])
-    length = _noticeable_length(f, centre, inward, max(beyond, 1.0))
+    length = noticeable_length(f, centre, inward, max(beyond, 1.0))
     if length is None or length < 10 * gap:
         return None
     if gap > 0 and _falls_before_wall(f, centre, -inward, gap, beyond):
@@ -122,7 +122,7 @@ def _way_from_wall(
     return length * inward
 
 
-def _noticeable_length(
+def noticeable_length(
     f: Objective, centre: Point, direction: Floats, length: float
 ) -> float | None:
     """A multiple of `direction` that changes the total a little, if there is one."""

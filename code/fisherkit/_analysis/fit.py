@@ -6,13 +6,13 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Floats
-from ._covariance import delta_covariance
-from ._expansion import Expansion
-from ._features import Feature
-from ._inputs import Labels
-from ._objective import Objective
-from ._scores import Middle
+from .._arguments import Floats
+from .._covariance import delta_covariance
+from .expansion import Expansion
+from .features import Feature
+from .inputs import Labels
+from .objective import Objective
+from .scores import Middle
 
 Kind = Literal["observed", "opg", "sandwich"]
 Flags = NDArray[np.bool_]

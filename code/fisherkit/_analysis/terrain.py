@@ -7,20 +7,28 @@ search goes on among the others.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from ._arguments import Floats
-from ._ascent import ascend
-from ._differences import rough
-from ._expansion import Expansion, expand
-from ._features import DISCREPANCY, Feature, classify, fold, limit_of, total_drift
-from ._noise import scatter
-from ._objective import Objective, Point
-from ._scales import NEGLIGIBLE, reach
-from ._walk import DEPTH, DROWNED, LEVEL, Z95, Profiler
+from .._arguments import Floats
+from .ascent import ascend
+from .differences import rough, sample
+from .expansion import Expansion, expand
+from .features import (
+    DISCREPANCY,
+    Feature,
+    classify,
+    fold,
+    limit_of,
+    total_drift,
+)
+from .noise import scatter
+from .objective import Objective, Point
+from .overflow import overflow_drift
+from .scales import NEGLIGIBLE, reach
+from .walk import DEPTH, DROWNED, LEVEL, Z95, Profiler
 
 
 @dataclass
@@ -30,6 +38,7 @@ class Terrain:
     expansion: Expansion
     features: list[Feature] = field(default_factory=list)
     held: list[int] = field(default_factory=list)
+    carried: set[int] = field(default_factory=set)  # they drift, but are not held
     # Minus the second difference of each value along each parameter's profile.
     curvatures: dict[int, Floats] = field(default_factory=dict)
     failure: Literal["", "unbounded", "unreadable"] = ""
@@ -45,11 +54,13 @@ class Explorer:
         self.pending: list[int] = []  # held for want of curvature, not yet explained
         self.walls: dict[int, Floats] = {}
         self.restarts = 0
-        self.tested: Expansion | None = None
+        self.tested: Expansion | None = None  # the latest tested against its quadratic
+        self.backed: Expansion | None = None  # the latest searched for an overflow
 
     def explore(self) -> Terrain:
         while not self.terrain.failure and (
             self._hold_everything()
+            or self._leave_overflow()
             or self._hold_singular()
             or self._climb()
             or self._test_quadratic()
@@ -57,10 +68,19 @@ class Explorer:
         ):
             pass
         if not self.terrain.failure:
+            self.terrain.features = [
+                replace(
+                    x,
+                    involved=x.involved.union(
+                        i for i in self.terrain.carried if self._carries(x, i)
+                    ),
+                )
+                for x in self.terrain.features
+            ]
             self.terrain.features += [
                 crease
                 for ridge in self.terrain.features
-                if ridge.shape == "ridge"
+                if ridge.shape == "ridge" or ridge.overflow
                 for crease in self._unsteady(ridge)
             ]
         return self.terrain
@@ -69,21 +89,23 @@ class Explorer:
         """Parameters whose standard error depends on the point chosen on a ridge.
 
         The means of a mixture's equal components are an example: they stay put as
-        the weight moves, but their curvature does not.
+        the weight moves, but their curvature does not. So is the intercept of a
+        separated logit whose slope an overflow has stopped.
         """
         f, here = self.f, self.here
         theta, active = here.centre.theta, here.axes.active
         steps = np.array([b - a for a, b, _ in ridge.escapes]).T
-        still = [i for i in active if np.abs(steps[i]).max() < 0.01 * here.se[i]]
+        # The way back from an overflow is downhill, so everything changes a little.
+        slack, fall = (0.3, DEPTH) if ridge.overflow else (0.01, NEGLIGIBLE)
+        still = [i for i in active if np.abs(steps[i]).max() < slack * here.se[i]]
         profiler = Profiler(f, here.centre, ridge.index, active)
         summit = still and profiler.summit([theta + steps[:, 0] / 2], self._precision)
-        if not summit or summit.point.above(here.centre) < -NEGLIGIBLE:
+        if not summit or summit.point.above(here.centre) < -fall:
             return
-        scales, noise = f.scales.copy(), f.noise
-        there = expand(f, summit.point, active)
-        f.scales, f.noise = scales, noise
+        with f.excursion():
+            there = expand(f, summit.point, active)
         if there.definite and there.axes.active == active:
-            leeway = 0.01 + 10 * (here.relative_errors() + there.relative_errors())
+            leeway = slack + 10 * (here.relative_errors() + there.relative_errors())
             for i in still:
                 if abs(there.se[i] / here.se[i] - 1) > leeway[i]:
                     yield fold(theta, here.se * (np.arange(len(theta)) == i))
@@ -129,6 +151,22 @@ class Explorer:
                 self._move(self.f.at(drift.origin) or centre)
                 return True
         return False
+
+    def _leave_overflow(self) -> bool:
+        """Hold a drift that floating point has stopped, and step back from its end."""
+        here, held = self.here, self.terrain.held
+        regular = here.definite and not (here.axes.pinned or here.axes.inert)
+        if regular or not self.f.failure or self.backed is here:
+            return False
+        self.backed = here
+        free = [i for i in self.everything if i not in held]
+        drift = overflow_drift(self.f, here.centre, free)
+        if drift is None:
+            return False
+        self.terrain.features.append(drift)
+        held += sorted(drift.involved)
+        self._move(self.f.at(drift.origin) or here.centre)
+        return True
 
     def _hold_singular(self) -> bool:
         """Hold what is pinned or inert, or else one parameter that lacks curvature."""
@@ -203,17 +241,29 @@ class Explorer:
 
     def _drifts(self, index: int) -> bool:
         """Whether a drift that is already known carries this parameter with it."""
+        return any(self._carries(x, index) for x in self.terrain.features)
+
+    def _carries(self, feature: Feature, index: int) -> bool:
+        moves = [abs(a[index] - b[index]) for a, b, _ in feature.escapes]
+        return feature.shape == "drift" and max(moves) > 100 * self.f.scales[index]
+
+    def _is_needed(self, index: int) -> bool:
+        """Whether holding this drifting parameter would shrink a steady one's error.
+
+        It then stands for a parameter of the limiting model, as the height of a
+        logistic curve does for the factor of the exponential that it tends to.
+        """
+        here = self.here
         return any(
-            abs(a[index] - b[index]) > 100 * self.f.scales[index]
-            for feature in self.terrain.features
-            if feature.shape == "drift"
-            for a, b, _ in feature.escapes
+            abs(here.root[i] @ here.root[index]) > 1e-3 * here.se[i] * here.se[index]
+            for i in here.axes.active
+            if not self._drifts(i)
         )
 
     def _tangent(self, index: int) -> Floats:
         """A step of a held parameter, with the regular ones following their maximum."""
         here = self.here
-        axis = np.where(np.array(self.everything) == index, self.f.scales, 0.0)
+        axis = self.f.axis(index)
         if index in here.axes.inert or not here.axes.active:
             return axis
         model = rough(self.f, here.centre, np.column_stack([here.root, axis]))
@@ -240,6 +290,9 @@ class Explorer:
         suspects = [i for i, x in falls.items() if not 0.45 < x.min() <= x.max() < 2.6]
         for i in sorted(suspects, key=lambda i: -inflation[i]):
             if self._drifts(i):
+                if self._is_needed(i):
+                    self.terrain.carried.add(i)
+                    continue
                 self.terrain.held.append(i)
                 self._move(here.centre)
                 return True
@@ -253,13 +306,12 @@ class Explorer:
         """The falls along a line to the interval's ends, over the quadratic's."""
         centre = self.here.centre
         for length in Z95 * 0.25 ** np.arange(12):
-            up, down = (self.f.at(centre.theta + t * step) for t in (length, -length))
-            if up is None or down is None:
+            ends = sample(self.f, centre, step, length)
+            if ends is None:
                 continue
-            second = 2 * centre.values - up.values - down.values
-            self.terrain.curvatures[index] = second / length**2
+            self.terrain.curvatures[index] = ends.bends
             if length == Z95:
-                return np.array([centre.above(up), centre.above(down)]) / DEPTH
+                return -np.array([ends.up.sum(), ends.down.sum()]) / DEPTH
             break
         return np.full(2, np.nan)
 
@@ -268,7 +320,8 @@ class Explorer:
 
         The curvature at the top is then that of a ripple, and not of the peak.
         """
-        if not abs(np.log(outer)) > 0.2:
+        # Far steeper sides than the top implies belong to a flat top.
+        if not (abs(np.log(outer)) > 0.2 and outer < 100):
             return False
         for length in (0.5 * Z95, 0.7 * Z95):
             ends = [

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from ._arguments import Floats
-from ._objective import Objective, Point
-from ._scales import NEGLIGIBLE
-from ._walk import LEVEL, Z95, Side, Station
+from .._arguments import Floats
+from .objective import Objective, Point
+from .scales import NEGLIGIBLE
+from .walk import LEVEL, Z95, Side, Station
 
 # A profile interval this many times as wide, or as narrow, discredits the quadratic.
 DISCREPANCY = 3.0
@@ -31,6 +31,7 @@ class Feature:
     escapes: tuple[tuple[Floats, Floats, float], ...] = ()
     decided: bool = True
     involved: frozenset[int] = frozenset()  # the parameters that move with it
+    overflow: bool = False  # a drift that floating point cut short
 
 
 def fold(theta: Floats, step: Floats) -> Feature:
@@ -161,7 +162,7 @@ def attribute(features: Sequence[Feature], unit: Floats) -> list[Feature]:
     """Find who moves with each feature, and join the features that are really one."""
     joined: list[Feature] = []
     for feature in sorted(features, key=lambda x: x.shape != "drift"):
-        involved = {feature.index} - {-1}
+        involved = {feature.index, *feature.involved} - {-1}
         for a, b, leeway in feature.escapes:
             involved.update(np.flatnonzero(np.abs(a - b) > leeway * unit).tolist())
         feature = replace(feature, involved=frozenset(involved))
@@ -174,6 +175,7 @@ def attribute(features: Sequence[Feature], unit: Floats) -> list[Feature]:
                 host,
                 involved=host.involved | feature.involved,
                 escapes=host.escapes + feature.escapes,
+                direction=host.direction + feature.overflow * feature.direction,
             )
     return joined
 
@@ -181,6 +183,8 @@ def attribute(features: Sequence[Feature], unit: Floats) -> list[Feature]:
 def _absorbs(host: Feature, guest: Feature) -> bool:
     if host.shape == "ridge":
         return guest.shape == "fold"
+    if host.overflow and (guest.overflow or guest.shape == "fold"):
+        return True
     if not host.involved & guest.involved or not guest.escapes:
         return False
     if host.shape == "drift":

@@ -1,0 +1,1 @@
+"""The machinery of `analyze`, from the calls of the function to the report."""
