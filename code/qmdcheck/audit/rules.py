@@ -121,6 +121,7 @@ class Observations:
             slip.kind == "indices swapped"
             and node.args[0].text in (*self.book.symmetric, "min", "max")
             and all(map(self.always_scalar, slip.operands))
+            and all(map(self.numbers, slip.operands))
         ):
             return "it is symmetric in its indices"
         above = [n for n in slip.path[:-1] if n.op != "group"]

@@ -31,7 +31,7 @@ ADDED = {
 }
 # What may be added to a term that already bears a mark.
 DECORATED = {
-    "power": (),
+    "power": ("transpose added",),
     "pseudoinverse": ("transpose added",),
     "transpose": ("inverse added",),
     "root": (),
@@ -216,12 +216,19 @@ class _Slipper:
             yield "inverse lost", _factor(parts[0] + INVERTED[node.op])
 
     def _signed(self, path: tuple[Node, ...]) -> Iterator[tuple]:
-        """A minus before a whole side."""
+        """A minus before a whole side, or before a first term, which prints no sign."""
         node, parent = path[-1], path[-2] if path[1:] else None
         if node.op in ("add", "minus", "relation", *STATEMENTS) or node.is_zero():
             return
+        negated = f"-{self.source(node)}"
         if parent is None or (parent.op == "chain" and node is not parent.args[0]):
-            yield "sign", f"-{self.source(node)}"
+            yield "sign", negated
+        elif node is parent.args[0] and (
+            # In a = b, negating a is the same slip as negating b.
+            parent.op == "add"
+            or (parent.op == "chain" and parent.args[1].text in REVERSED)
+        ):
+            yield "minus added", negated
 
     def _added(self, path: tuple[Node, ...]) -> Iterator[tuple]:
         """A transpose, an inverse or a root where none is printed."""
@@ -238,7 +245,7 @@ class _Slipper:
         if node.op in QUANTITIES:
             kinds = tuple(ADDED)
         elif node.op == "power" and node.args[1].key == MINUS_ONE:
-            kinds = ("root added",)
+            kinds = ("transpose added", "root added")
         else:
             kinds = DECORATED.get(node.op, ())
         for kind in kinds:

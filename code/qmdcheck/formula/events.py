@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from qmdcheck.formula.errors import ShapeFault
-from qmdcheck.formula.values import Value, aligned, lift, scalar
+from qmdcheck.formula.errors import ShapeFault, ValueFault
+from qmdcheck.formula.values import Kind, Value, aligned, lift, scalar
 from qmdcheck.quantities import Pointwise
 
 _COMPARISONS = {
@@ -19,7 +19,9 @@ def event(links: Iterable[tuple[Value, str, Value]]) -> Value:
     holds, pointwise = np.array([True]), False
     for left, relation, right in links:
         sides = [scalar(side, "an event") for side in (left, right)]
-        (a, b), _, varies = aligned(*sides)
+        (a, b), kind, varies = aligned(*sides)
+        if kind == Kind.FLOAT and (np.isnan(a).any() or np.isnan(b).any()):
+            raise ValueFault("a side of an event is NaN")
         holds = holds & _COMPARISONS[relation](a, b).ravel().astype(bool)
         pointwise |= varies
     return lift(Pointwise(holds) if pointwise else holds[0])

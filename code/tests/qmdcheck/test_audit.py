@@ -41,7 +41,10 @@ SHEAR = "rational([[1, 2], [3, 5]])"
         ("y = a/(n - 1)", "y = a/n"),
         ("y = 2 + a b", "y = 2 + a a"),
         (r"y \le a", r"y \ge a"),
+        (r"y \le a", r"-y \le a"),
+        ("y = a + b", "y = -a + b"),
         ("y = e^a", "y = e^{-a}"),
+        ("Y = A^{-1}", r"Y = (A^{-1})^\top"),
         ("Y = A^{-1}", r"Y = \sqrt{A^{-1}}"),
         (r"Y = A^\top", r"Y = (A^\top)^{-1}"),
         (r"y = \frac{a + b}{c} d", "y = (a + b) d"),
@@ -124,6 +127,12 @@ def test_a_swap_that_fits_only_beside_a_scalar_is_shape_only(book):
         ("y = 3 u_1 + u_2", "check(dict(u_1=2, u_2=2), y=8)", "constant: 1", "missed"),
         ("y = 3 u_1 + u_2", "check(dict(u_1=2, u_2=2), y=8)", "constant: 2", None),
         ("y = P(i, 1)", f"check(P={SHEAR}, i=2, y=3)", "root added: i", None),
+        (
+            "y = S_{ab}",
+            "check(S=[[2, 5], [5, 3]], a=slice(1), b=slice(1, 2), y=5)",
+            "indices swapped: ab",
+            "missed",
+        ),
     ],
 )
 def test_rules_excuse_no_change_of_meaning(book, tex, call, slip, verdict):

@@ -131,6 +131,7 @@ def test_values(formula, tex, quantities, expected):
         ),
         (r"u_{11} = 0", dict(u=np.arange(12)), "one index or two"),
         (r"e^{1000} = e^{2000}", {}, "overflow"),
+        (r"\mathbf{1}\{a > 0\} = 0", dict(a=np.nan), "NaN"),
         (r"\int_{-1}^9 t \sqrt{t} \, \mathrm{d}t \approx 97", {}, "NaN"),
         (r"\max_{i=1}^0 i = 0", {}, "empty range"),
         (
