@@ -179,8 +179,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
         "detectable": list(simulated.detectable) if simulated else [],
     }
     if config.option.typos:
-        findings = audit_test(config.stash[REPLAYER], chapter, instances)
-        item.stash[ENTRY]["findings"] = findings
+        item.stash[ENTRY] |= audit_test(config.stash[REPLAYER], chapter, instances)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

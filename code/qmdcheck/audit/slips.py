@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 
 from qmdcheck.formula.errors import NotationFault
@@ -63,7 +63,7 @@ class Slip:
         return tex[: self.start] + self.text + tex[self.end :]
 
 
-@cache
+@lru_cache(maxsize=64)
 def slips(tex: str, macros: Macros) -> tuple[Slip, ...]:
     """The distinct slips that still parse: a garbled one is not counted."""
     statements = parse(tex, macros)

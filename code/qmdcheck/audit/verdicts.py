@@ -61,7 +61,8 @@ def _stated_reasons(book: Book, chapter: Chapter) -> dict[tuple[str, str], str]:
         ) from error
 
 
-def _places(book: Book, formula: Formula) -> dict[str, str]:
+def slip_places(book: Book, formula: Formula) -> dict[str, str]:
+    """The file and line of each slip in the formula, by its name."""
     try:
         made = slips(formula.tex, book.macros)
     except NotationFault:
@@ -72,9 +73,12 @@ def _places(book: Book, formula: Formula) -> dict[str, str]:
 
 
 def verdicts(
-    book: Book, chapter: Chapter, findings: Findings
+    book: Book, chapter: Chapter, findings: Findings, places: dict[str, dict[str, str]]
 ) -> tuple[list[Verdict], list[str]]:
-    """The chapter's verdicts, and a complaint for each stated reason that is stale."""
+    """The chapter's verdicts, and a complaint for each stated reason that is stale.
+
+    `places` holds the `slip_places` that the tests have already worked out.
+    """
     try:
         reasons = _stated_reasons(book, chapter)
     except ValueError as error:
@@ -82,7 +86,7 @@ def verdicts(
     decided = []
     for formula in chapter.formulas:
         label, found = formula.label, findings.get(formula.label, {})
-        for slip, place in _places(book, formula).items():
+        for slip, place in (places.get(label) or slip_places(book, formula)).items():
             reason = reasons.pop((label, slip), None)
             decision = _decide(found.get(slip, set()))
             if decision and reason and decision[0] == MISSED and found:

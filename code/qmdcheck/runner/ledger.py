@@ -8,7 +8,7 @@ import pytest
 
 from qmdcheck import evidence
 from qmdcheck.audit.replay import Replayer
-from qmdcheck.audit.verdicts import Findings, verdicts
+from qmdcheck.audit.verdicts import Findings, slip_places, verdicts
 from qmdcheck.evidence import ChapterEvidence, CheckRecord, Evidence, FormulaRecord
 from qmdcheck.formula.instance import Instance
 from qmdcheck.runner import summary
@@ -41,16 +41,16 @@ def describe_test(
 
 def audit_test(
     replayer: Replayer, chapter: Chapter, instances: list[Instance]
-) -> dict[str, dict[str, str]]:
+) -> dict[str, Any]:
     """A chapter answers for its own formulas, so that it can be audited alone."""
     uses: dict[str, list[Instance]] = defaultdict(list)
     for instance in instances:
         for label in {*instance.checked, *instance.defining}:
             uses[label].append(instance)
+    own = [formula for formula in chapter.formulas if formula.label in uses]
     return {
-        formula.label: replayer.audit(formula.label, uses[formula.label])
-        for formula in chapter.formulas
-        if formula.label in uses
+        "findings": {f.label: replayer.audit(f.label, uses[f.label]) for f in own},
+        "places": {f.label: slip_places(replayer.book, f) for f in own},
     }
 
 
@@ -94,12 +94,14 @@ class Ledger:
         if not self.config.getoption("typos"):
             return ChapterEvidence(name, checks, formulas, None, [])
         findings: Findings = defaultdict(lambda: defaultdict(set))
+        places: dict[str, dict[str, str]] = {}
         for entry in entries:
+            places |= entry["places"]
             for label, found in entry["findings"].items():
                 for slip, finding in found.items():
                     findings[label][slip].add(finding)
         return ChapterEvidence(
-            name, checks, formulas, *verdicts(self.book, chapter, findings)
+            name, checks, formulas, *verdicts(self.book, chapter, findings, places)
         )
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
