@@ -115,9 +115,16 @@ def test_a_page_is_typeset_accessible_and_fits_a_phone(visit, path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-@pytest.mark.parametrize("width", [360, 1400])
-def test_the_dark_theme_is_accessible_and_reaches_the_figures(visit, width):
-    page = visit(CHAPTER, width=width, scheme="dark")
+@pytest.mark.parametrize(
+    ("path", "width"),
+    [
+        (CHAPTER, 360),
+        ("chapters/08-diagnostics.html", 1400),
+        ("chapters/c-evidence.html", 1400),
+    ],
+)
+def test_the_dark_theme_is_accessible_and_reaches_the_figures(visit, path, width):
+    page = visit(path, width=width, scheme="dark")
     page.evaluate(UNFOLD)
     assert serious_violations(page) == []
     image = page.locator(".book-figure img").first
