@@ -158,3 +158,10 @@ def test_a_permanent_link_lands_on_its_result(visit):
 
 def test_the_pdf_is_linked(visit):
     assert visit(CHAPTER).locator("a[href$='.pdf']").count() == 1
+
+
+def test_the_contents_show_in_a_page_opened_as_a_file(visit):
+    page = visit(CHAPTER).context.browser.new_page()
+    page.goto((SITE / CHAPTER).as_uri())
+    expect(page.locator("#TOC a").first).to_be_visible()
+    page.close()
