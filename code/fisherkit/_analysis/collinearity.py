@@ -55,4 +55,7 @@ def collinearity(
         scaled(direction),
         (combination,),
         details={"inflation": ratios, "weights": weights},
+        remedy="The standard errors are large, but they stand. Report a combination "
+        "that the data fix well, through `report.delta`, or drop one of these "
+        "parameters. Only data that vary in other ways will tell them apart.",
     )

@@ -13,13 +13,15 @@ from .ascent import ascend
 from .collinearity import collinearity
 from .evidence import describe
 from .expansion import Expansion
-from .features import Feature, attribute, fold
-from .findings import Cause, Finding, listing, scaled
+from .features import Feature, attribute
+from .findings import KINK_REMEDY, NOISE_OR_KINK_REMEDY, Cause, Finding, listing, scaled
 from .fit import Fit, Flags
+from .folds import folds
 from .inputs import Labels
+from .noise import is_kinked
 from .objective import Objective
 from .scales import NEGLIGIBLE
-from .scores import Middle, by_group, folds, inverse, is_discrepant, meat
+from .scores import Middle, by_group, inverse, is_discrepant, meat
 from .terrain import Explorer, Terrain
 from .walk import LEVEL
 
@@ -66,8 +68,7 @@ class Diagnosis:
     def _regular_part(self, terrain: Terrain) -> None:
         expansion = terrain.expansion
         scores = expansion.whitener.T @ expansion.derivatives.scores
-        theta = expansion.centre.theta
-        creases = [fold(theta, x) for x in folds(self.f, expansion, scores)]
+        creases = list(folds(self.f, expansion, scores))
         unit = np.where(expansion.se > 0, expansion.se, self.f.scales)
         self.features = attribute(terrain.features + creases, unit)
         self.valid[terrain.held] = False
@@ -97,6 +98,7 @@ class Diagnosis:
                 found,
                 parameters=tuple(x for x in self.labels.names if x in both),
                 evidence=f"{wide.evidence} {found.evidence}",
+                remedy=wide.remedy,
             )
         self.findings.append(found)
 
@@ -161,6 +163,7 @@ class Diagnosis:
                 "it has kinks or jumps here, as an absolute value does.",
                 decided=False,
                 details={"noise": expansion.noise},
+                remedy=NOISE_OR_KINK_REMEDY,
             )
         else:
             self.void = "no maximum was found"
@@ -214,23 +217,42 @@ class Diagnosis:
         noisy = expansion.noise > expected and not expansion.traced
         if not (noisy or (worst > 1e-4 and not self.void)):
             return
-        evidence = (
-            f"The log-likelihood scatters by about {expansion.noise:.1g} around a "
-            "smooth curve. "
-            if noisy
-            else "Second differences settle slowly, as they do near a kink. "
-        )
+        noise = expansion.noise
+        if noisy and is_kinked(self.f, expansion.centre, expansion.axes.basis, noise):
+            noise, remedy = 0.0, KINK_REMEDY
+            evidence = (
+                "The log-likelihood has a kink or a jump at its peak, as an absolute "
+                "value does: it is rough there and smooth a short way off."
+            )
+        elif noisy:
+            remedy = ""
+            evidence = (
+                f"The log-likelihood scatters by about {noise:.1g} around a smooth "
+                "curve."
+            )
+        else:
+            remedy = NOISE_OR_KINK_REMEDY
+            evidence = "Second differences settle slowly, as they do near a kink."
         if self.f.stateful:
-            evidence += "Two calls at the same point give different values. "
+            evidence += " Two calls at the same point give different values."
+        # An error that noise does not explain is a sign that no curvature exists.
+        lost = self.valid & ~(errors < np.clip(100 * noise, 1e-3, 0.1))
+        self.valid &= ~lost
+        if lost.any():
+            names = listing(self._names(np.flatnonzero(lost)))
+            evidence += f" No standard error can be read for {names}."
+        if self.valid.any() and not self.void:
+            percent = float(f"{100 * errors[self.valid].max():.1g}")
+            which = "other standard errors" if lost.any() else "standard errors"
+            evidence += f" The {which} may be off by {percent:g}%."
         self._add(
             "numerical_noise",
             active,
-            evidence + f"The standard errors may be off by {100 * worst:.1g}%.",
+            evidence,
             decided=noisy,
-            details={"noise": expansion.noise},
+            details={"noise": noise},
+            remedy=remedy,
         )
-        # An error that noise does not explain is a sign that no curvature exists.
-        self.valid &= errors < np.clip(100 * expansion.noise, 1e-3, 0.1)
 
     def _sandwich(self, terrain: Terrain, scores: Floats) -> None:
         expansion = terrain.expansion

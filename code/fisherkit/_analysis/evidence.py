@@ -7,7 +7,7 @@ from itertools import chain
 from .._arguments import Floats
 from .estimable import estimable_combinations
 from .features import Feature, Shape
-from .findings import Cause, Finding, listing, scaled
+from .findings import NOISE_OR_KINK_REMEDY, Cause, Finding, listing, scaled
 from .objective import Objective
 from .walk import Z95
 
@@ -72,6 +72,7 @@ def _finding(feature: Feature, f: Objective, names: Sequence[Hashable]) -> Findi
         _evidence(feature, f, names[feature.index]),
         _direction(feature),
         decided=feature.decided,
+        remedy=NOISE_OR_KINK_REMEDY if feature.shape == "kink" else "",
     )
 
 
@@ -84,10 +85,12 @@ def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
     i = feature.index
     match feature.shape:
         case "ridge" if feature.decided:
-            level = [s.theta[i] for x in feature.sides for s in x.stations if s.level]
+            level = {s.theta[i] for x in feature.sides for s in x.stations if s.level}
             return (
-                f"The profile log-likelihood of {name} is level from {min(level):.3g} "
-                f"to {max(level):.3g} at least: the data cannot tell these apart."
+                f"The profile log-likelihood of {name} has the same height at "
+                f"{len(level)} trial values, the least {min(level):.3g} and the "
+                f"greatest {max(level):.3g}: the data cannot tell these apart. It may "
+                "still dip between them."
             )
         case "ridge":
             return (
@@ -97,7 +100,7 @@ def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
             )
         case "drift" if feature.overflow:
             return (
-                f"The log-likelihood never falls as {name} moves on past "
+                f"The log-likelihood falls at no step tried as {name} moves on past "
                 f"{feature.origin[i]:.3g}, until the function overflows or a "
                 "probability rounds to 0 or 1. In a model of binary outcomes this is "
                 "separation."
@@ -105,9 +108,9 @@ def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
             )
         case "drift" if not feature.sides:
             return (
-                "The log-likelihood never falls as all the parameters grow in "
-                "proportion, until none has any effect. In a model of binary outcomes "
-                "this is complete separation."
+                "The log-likelihood falls at no step tried as all the parameters grow "
+                "in proportion, until none has any effect. In a model of binary "
+                "outcomes this is complete separation."
             )
         case "drift":
             end = feature.origin[i] + feature.direction[i]
@@ -116,12 +119,20 @@ def _evidence(feature: Feature, f: Objective, name: Hashable) -> str:
                 "at infinity or on the edge of its domain."
             )
             return (
-                f"The profile log-likelihood never falls as {name} moves from "
-                f"{feature.origin[i]:.3g} to {end:.3g}. In a model of binary outcomes "
-                "this is separation." + ("" if feature.decided else doubt)
+                f"The profile log-likelihood was followed in steps as {name} moves "
+                f"from {feature.origin[i]:.3g} to {end:.3g}, and no step is higher "
+                "than the last. In a model of binary outcomes this is separation."
+                + ("" if feature.decided else doubt)
             )
         case "wall":
             return _wall(feature, f, name)
+        case "fold" if not feature.decided:
+            return (
+                "The score of every observation vanishes along this direction, and its "
+                "log-likelihood is the same on both sides. Either the model folds back "
+                "on itself here, as a variance written as a square does at zero, or "
+                "these observations are fitted exactly."
+            )
         case "fold":
             return (
                 "The score of every observation vanishes along this direction: the "

@@ -48,6 +48,11 @@ REMEDIES: dict[Cause, str] = {
     "delta_nonlinearity": "Transform the ends of an interval for the parameter, or "
     "make this quantity a parameter and profile it.",
 }
+KINK_REMEDY = (
+    "At a kink the curvature depends on the step, however precise the arithmetic: "
+    "report `report.profile(...).interval`, bootstrap the fit, or smooth the kink."
+)
+NOISE_OR_KINK_REMEDY = f"{REMEDIES['numerical_noise']} {KINK_REMEDY}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +92,10 @@ class Finding:
     estimable: tuple[str, ...] = ()
     decided: bool = True
     details: Mapping[str, Any] = field(default_factory=dict)
+    remedy: str = ""  # by default, the usual one for the cause
 
-    @property
-    def remedy(self) -> str:
-        return REMEDIES[self.cause]
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "remedy", self.remedy or REMEDIES[self.cause])
 
     @property
     def section(self) -> str:

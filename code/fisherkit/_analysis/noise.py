@@ -53,3 +53,15 @@ def measure_noise(f: Objective, centre: Point, basis: Floats) -> float:
             break
     # Evenly spaced points can fall in step with a periodic error, but not twice.
     return max(noise, scatter(f, centre, spacing * direction / np.e)[0])
+
+
+def is_kinked(f: Objective, centre: Point, basis: Floats, noise: float) -> bool:
+    """Whether the `noise` measured at `centre` is gone a short way off.
+
+    Noise is everywhere, but a kink scatters only the points that straddle it.
+    """
+    if f.stateful:
+        return False
+    step = basis @ np.sin(1 + np.arange(basis.shape[1]))
+    beside = (f.at(centre.theta + t * step) for t in (0.011, -0.017))
+    return any(measure_noise(f, x, basis) < noise / 1000 for x in beside if x)

@@ -9,9 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import Floats
-from .differences import sample
-from .expansion import Expansion
-from .objective import Objective
 
 _SIGNIFICANT = 3.3  # in standard deviations, for one parameter
 
@@ -55,29 +52,6 @@ def inverse(outer: Middle) -> Middle:
     seen = np.eye(len(cover)) - cover
     matrix = seen @ np.linalg.solve(seen @ outer.matrix @ seen + cover, seen)
     return Middle((matrix + matrix.T) / 2, outer.blind)
-
-
-def folds(f: Objective, expansion: Expansion, scores: Floats) -> list[Floats]:
-    """Directions along which the model is stationary, as σ² is at σ = 0.
-
-    There every score vanishes, yet the total is curved. Residuals of zero do the
-    same, but they leave each observation at its own maximum. A fold leaves some at a
-    minimum, or else bends many of them, unequally, that are not fitted exactly.
-    """
-    count, observations = scores.shape
-    if observations <= count:
-        return []
-    values, vectors = np.linalg.eigh(scores @ scores.T)
-    centre, found = expansion.centre, []
-    for direction in (expansion.root @ vectors[:, values < 1e-3]).T:
-        if ends := sample(f, centre, direction, 0.1):
-            second = -ends.bends
-            convex = second[second > 0].sum() > 0.05 + 1e3 * expansion.noise
-            bent = np.abs(second) > 1e-3 * np.abs(second).max()
-            varied = bent.sum() >= 5 and second[bent].std() > 0.1 * -second[bent].mean()
-            if convex or (varied and (scores[:, bent] ** 2).sum() > 0.1):
-                found.append(direction)
-    return found
 
 
 def is_discrepant(scores: Floats, curvatures: Floats, parameters: int) -> bool:

@@ -76,7 +76,10 @@ def delta(
         if inputs & set(x.parameters) and (x.cause, kind) not in _IMMUNE
     ]
     found = [x for x in found if not _spared(fit, x, rows, valid)]
-    if not fit.void:
+    if rows.size:  # otherwise the fit is void, or every parameter is held
+        if all(x.cause != "degenerate_sandwich" for x in found):
+            missed = valid & fit.middles[kind].misses(rows)
+            found += _unseen(fit, g, centre, kind, missed)
         vanishing, curved = _nonlinearity(fit, g, centre, kind, rows)
         vanishing = vanishing & usable | ~smooth
         cov[vanishing, :] = cov[:, vanishing] = np.nan
@@ -166,17 +169,36 @@ def _nonlinearity(
     )
 
 
+def _subject(outputs: Floats | Flags) -> str:
+    return "g" if len(outputs) == 1 else f"g{np.flatnonzero(outputs).tolist()}"
+
+
+def _unseen(
+    fit: Fit, g: Objective, centre: Point, kind: Kind, missed: Flags
+) -> Iterator[Finding]:
+    """The scores may miss a combination without costing any parameter its error."""
+    if missed.any():
+        noun = "clusters" if fit.clusters and kind == "sandwich" else "observations"
+        yield Finding(
+            "degenerate_sandwich",
+            _inputs(fit, g, centre, missed),
+            f"The scores of the {noun} span too few directions to give "
+            f"{_subject(missed)} a variance of the kind {kind!r}. This happens when "
+            f"there are no more {noun} than parameters, or some are fitted exactly.",
+            details={"outputs": np.flatnonzero(missed).tolist()},
+            remedy="Use the observed standard error, if the model can be trusted. "
+            f"The scores need more {noun} or fewer parameters.",
+        )
+
+
 def _describe(
     fit: Fit, g: Objective, centre: Point, vanishing: Flags, curved: Floats
 ) -> Iterator[Finding]:
-    def subject(outputs: Any) -> str:
-        return "g" if len(curved) == 1 else f"g{np.flatnonzero(outputs).tolist()}"
-
     if vanishing.any():
         yield Finding(
             "delta_nonlinearity",
             _inputs(fit, g, centre, vanishing) or fit.labels.names,
-            f"The gradient of {subject(vanishing)} vanishes or does not exist, or is "
+            f"The gradient of {_subject(vanishing)} vanishes or does not exist, or is "
             "negligible beside the higher-order terms within one standard error. The "
             "delta method has no linear term to work with.",
             details={"outputs": np.flatnonzero(vanishing).tolist()},
@@ -190,7 +212,7 @@ def _describe(
         yield Finding(
             "delta_nonlinearity",
             _inputs(fit, g, centre, curved > 0),
-            f"Within the 95% interval, {subject(curved)} {how}. The standard error "
+            f"Within the 95% interval, {_subject(curved)} {how}. The standard error "
             "is the first-order one, but a symmetric interval from it would mislead.",
             details={"outputs": np.flatnonzero(curved).tolist()},
         )
