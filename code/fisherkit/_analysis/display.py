@@ -40,7 +40,7 @@ def as_html(
     )
     items = "".join(
         tagged("dt", x.heading)
-        + tagged("dd", x.evidence, f"Remedy: {x.remedy} See {x.section}.")
+        + tagged("dd", x.evidence, x.advice)
         for x in findings
     )
     return (

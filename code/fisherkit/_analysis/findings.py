@@ -21,6 +21,20 @@ Cause = Literal[
     "delta_nonlinearity",
 ]
 
+SECTION_TITLES: dict[Cause, str] = {
+    "wrong_sign": "The wrong sign",
+    "not_converged": "Stopping short",
+    "non_identification": "A ridge",
+    "flat_but_identified": "A flat top",
+    "weak_identification": "A weak peak",
+    "boundary": "On the edge",
+    "no_finite_maximum": "At infinity",
+    "numerical_noise": "Is the arithmetic good enough?",
+    "misspecification": "The two columns disagree",
+    "degenerate_sandwich": "A sandwich with too little in it",
+    "delta_nonlinearity": "A transform that bends",
+}
+
 REMEDIES: dict[Cause, str] = {
     "wrong_sign": "Pass the log-likelihood itself: negate the loss, and undo any "
     "averaging or doubling, which would rescale every standard error.",
@@ -106,8 +120,12 @@ class Finding:
         doubt = "" if self.decided else " (undecided)"
         return f"{self.cause}{doubt}: {listing(self.parameters)}"
 
+    @property
+    def advice(self) -> str:
+        title = SECTION_TITLES[self.cause]
+        return f'Remedy: {self.remedy} See "{title}" in chapter 8 of the book.'
+
     def __str__(self) -> str:
-        advice = f"Remedy: {self.remedy} See {self.section}."
         paragraphs = [
             fill(
                 text,
@@ -116,7 +134,7 @@ class Finding:
                 subsequent_indent="  ",
                 break_on_hyphens=False,
             )
-            for text in (self.evidence, advice)
+            for text in (self.evidence, self.advice)
         ]
         return "\n".join([self.heading, *paragraphs])
 

@@ -174,4 +174,5 @@ def test_every_cause_has_a_remedy_and_a_section_of_the_book(cause):
     finding = Finding(cause, (), "")
     chapter = (CODE.parent / "chapters/08-diagnostics.qmd").read_text(encoding="utf-8")
     assert finding.remedy
-    assert f"{{#{finding.section}}}" in chapter
+    title = finding.advice.split('"')[-2]
+    assert f"# {title} {{#{finding.section}}}" in chapter
