@@ -39,9 +39,7 @@ def as_html(
         f"<tr>{tagged('th', name)}{tagged('td', *cells)}</tr>" for name, *cells in rows
     )
     items = "".join(
-        tagged("dt", x.heading)
-        + tagged("dd", x.evidence, x.advice)
-        for x in findings
+        tagged("dt", x.heading) + tagged("dd", x.evidence, x.advice) for x in findings
     )
     return (
         f"<table><thead><tr>{tagged('th', *header)}</tr></thead>"
