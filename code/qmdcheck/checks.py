@@ -20,6 +20,7 @@ class Desk:
     """The book under test, and the instances that the running test has checked."""
 
     book: Book
+    audited: bool = False
     instances: list[Instance] = field(default_factory=list)
 
 
@@ -130,6 +131,8 @@ class Printed:
                 instance.verify(statements)
         with self._reporting(self.labels[0]):
             instance.refuse_unused()
+        if not self.desk.audited:
+            instance.scope.forget()
         self.desk.instances.append(instance)
         return instance
 

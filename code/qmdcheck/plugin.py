@@ -46,7 +46,8 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     book = Book(config.rootpath / config.getini("qmd_book"))
-    config.stash[DESK], config.stash[REPLAYER] = Desk(book), Replayer(book)
+    config.stash[DESK] = Desk(book, audited=config.option.typos)
+    config.stash[REPLAYER] = Replayer(book)
     for label in config.option.claim or ():
         _refuse_unknown_claim(book, label)
     if config.option.claim and config.args_source != config.ArgsSource.ARGS:

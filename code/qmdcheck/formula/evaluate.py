@@ -60,6 +60,10 @@ class Scope:
         # The last scope that each call or integral made, which the audit inspects.
         self.latest: dict[str, Scope] = {}
 
+    def forget(self) -> None:
+        """Let go of the remembered values, which only the typo audit reads again."""
+        self.known, self.children, self.latest = {}, {}, {}
+
     def child(
         self,
         identity: Any,
