@@ -23,7 +23,9 @@ from qmdcheck.runner.modules import export, module_name
 from qmdcheck.source.model import Chapter
 
 ROOT = Path(__file__).resolve().parents[2]
-LABEL = re.compile(r"\b((?:thm|lem|prp|cor|def|exm|exr|eq|val|fig|sec|tbl)-)(?=\w)")
+LABEL = re.compile(
+    r"\b((?:thm|lem|prp|cor|def|exm|exr|eq|val|fig|sec|tbl)-)(?!cap:|alt:)"
+)
 # What a notebook needs in order to make the assertions that pytest makes.
 NOTEBOOK_START = """
 import inspect, itertools, zlib
