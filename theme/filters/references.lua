@@ -91,7 +91,7 @@ return {
       local target = span.attributes
       return book.out.locator(target.label, target.page, span.content), false
     elseif span.identifier:match("^val%-") then
-      return pandoc.Span(span.content)
+      return span.content
     end
   end,
 }
