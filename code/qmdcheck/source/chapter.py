@@ -29,7 +29,6 @@ MATH = re.compile(
     r"|\{#(?P<other>[\w-]+)",
     re.DOTALL,
 )
-RELATION = re.compile(r"[=<>]|\\(?:approx|[lg]eq?|neq?|succ(?:eq)?|prec(?:eq)?)\b")
 NUMBER = r"-?\s*(?:\d+\.\d+|\d+\s*/\s*\d+|\\[td]?frac\s*(?:\d\d|\{\d+\}\{\d+\}))"
 QUOTED_VALUE = re.compile(rf"(?:^|=|\\approx)\s*{NUMBER}\s*$")
 
@@ -162,7 +161,6 @@ class _Reader:
         if QUOTED_VALUE.search(tex):
             message = f"the value ${tex}$ is not checked: write [${tex}$]{{#val-…}}"
             self.chapter.refuse(place, message)
-        self.chapter.unlabelled_relations += bool(RELATION.search(tex))
 
     def formula(self, place: Place, found: re.Match[str]) -> None:
         group = "display" if found["display"] else "value"

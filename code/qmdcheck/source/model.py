@@ -86,8 +86,6 @@ class Chapter:
     formulas: list[Formula] = field(default_factory=list)
     labels: dict[str, Place] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    # Inline relations with no label: hypotheses and asides, which nothing evaluates.
-    unlabelled_relations: int = 0
 
     def refuse(self, place: Place, message: str) -> None:
         self.problems.append(Problem(place, message))
