@@ -5,6 +5,7 @@ The figures' style is in `bookkit.plots`, which is imported only where it is nee
 """
 
 from . import regression
+from .families import Family, Unbounded
 from .judges import Normal, same_moments
 from .laws import Law, ProductLaw, binomial, counting_measure
 from .models import FiniteModel, symbolic_model
@@ -26,10 +27,12 @@ from .strategies import (
 )
 
 __all__ = [
+    "Family",
     "FiniteModel",
     "Law",
     "Normal",
     "ProductLaw",
+    "Unbounded",
     "binomial",
     "conditioned",
     "counting_measure",

@@ -5,10 +5,12 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from sympy import Expr
 
 from qmdcheck import Pointwise
 
 from ._arrays import Array, alike, numbers, outer, weighted_sum
+from .families import is_regular
 from .laws import Law, show
 
 
@@ -18,7 +20,8 @@ class FiniteModel(Law):
     `.dim` is the length of the parameter and `.size` the number of outcomes.
     `.density`, `.score` and `.hessian` are `Pointwise`: the probability of the outcome,
     and the gradient and Hessian of its logarithm. Passed to a check, a model supplies
-    these as `f`, `s` and `H`, as well as E, P, Var and Cov.
+    these as `f`, `s` and `H`, as well as E, P, Var and Cov. It is also the `model` of a
+    hypothesis.
 
     Everything comes from the derivatives of the probabilities, `first` (size by dim)
     and `second` (size by dim by dim), and nothing from a theorem about scores.
@@ -72,6 +75,10 @@ class FiniteModel(Law):
         values, first = alike(values, self._first)
         return values.T.dot(first)
 
+    def is_regular(self) -> bool:
+        """Near `.theta`, its smooth cells are regular if they are positive."""
+        return all(isinstance(f, Expr) or f > 0 for f in self.weights)
+
     def at(self, theta: Any) -> Array:
         """The cell probabilities at another exact, float or SymPy parameter.
 
@@ -87,7 +94,7 @@ class FiniteModel(Law):
     @property
     def _symbols(self) -> dict[str, Any]:
         own = {"f": self.density, "s": self.score, "H": self.hessian}
-        return super()._symbols | own
+        return super()._symbols | own | {"model": self, "regular": is_regular}
 
     def __repr__(self) -> str:
         return (

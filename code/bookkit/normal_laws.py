@@ -2,14 +2,39 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import combinations
 from math import comb, factorial, prod
+from typing import Any
 
 import numpy as np
 
 from qmdcheck import Q
+from qmdcheck.text.words.variables import agree, members
 
 from ._arrays import frozen
 from .laws import Law
+
+
+class _MomentRule(Law):
+    """A law that is right in its moments only, which therefore decide independence."""
+
+    def __init__(self, weights: Any, outcomes: Any, degree: int) -> None:
+        super().__init__(weights, outcomes)
+        self.degree = degree
+
+    def _are_independent(self, *things: Any) -> bool:
+        """Whether the mixed moments of each two factor, up to the rule's degree."""
+        sums = [v.dot(range(1, v.shape[1] + 1)) for v in members(things)]
+        return all(
+            agree(self.E(a**i * b**j), self.E(a**i) * self.E(b**j), a**i * b**j)
+            for a, b in combinations(sums, 2)
+            for i in range(1, self.degree)
+            for j in range(1, self.degree + 1 - i)
+        )
+
+    @property
+    def _symbols(self) -> dict[str, Any]:
+        return super()._symbols | {"independent": self._are_independent}
 
 
 @cache
@@ -35,7 +60,9 @@ def standard_normal(dim: int | None = None, degree: int = 4) -> Law:
         if (weight := _weight(tuple(sorted(map(abs, node))), level))
     }
     nodes = np.array(list(rule))
-    return _shared(Law(list(rule.values()), nodes if dim else nodes[:, 0]))
+    return _shared(
+        _MomentRule(list(rule.values()), nodes if dim else nodes[:, 0], degree)
+    )
 
 
 @cache

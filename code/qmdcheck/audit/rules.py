@@ -121,7 +121,7 @@ class Observations:
             return "it is symmetric in its indices"
         above = [n for n in slip.path[:-1] if n.op != "group"]
         if is_transposing and above and _ignores_transposes(above[-1]):
-            return "a transpose keeps the trace, determinant, rank and norm"
+            return "a transpose keeps the trace, determinant, rank, diagonal and norm"
         links = self._links(slip)
         relations = {relation.text for _, relation, _ in links}
         if slip.kind == "n - 1" and relations and relations <= set(LIMIT_RELATIONS):
@@ -207,8 +207,8 @@ def _ignores_order(node: Node) -> bool:
 
 
 def _ignores_transposes(node: Node) -> bool:
-    is_invariant = node.op == "call" and node.args[0].text in ("tr", "det", "rank")
-    return is_invariant or node.op == "norm"
+    invariants = ("tr", "det", "rank", "diag")
+    return node.op == "norm" or (node.op == "call" and node.args[0].text in invariants)
 
 
 def _is_symmetric(value: Value) -> bool:

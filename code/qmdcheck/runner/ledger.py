@@ -235,7 +235,7 @@ class Ledger:
         labelled = (f for f in document.labelled if f.label in labels)
         decided = list(verdicts(labelled, findings, places, reasons))
         in_text = list(text_verdicts(document, entries, text, reasons))
-        in_text += hypothesis_verdicts(document, entries) if assumed else ()
+        in_text += hypothesis_verdicts(document, entries, reasons) if assumed else ()
         file = self.book.reasons_file(document).relative_to(self.book.root)
         stale = [
             f"{file}: {label} has no harmless slip '{slip}': it is gone, or refuted"

@@ -14,27 +14,28 @@ from qmdcheck.formula.notation import Notation
 from qmdcheck.formula.parser import parse, read
 from qmdcheck.formula.relations import STRICT
 from qmdcheck.formula.tree import STATEMENTS, Node
-from qmdcheck.formula.values import numeric
 from qmdcheck.formula.verdicts import HOLDS, Truth, Verdict, all_of
 from qmdcheck.settings import suggestion
-from qmdcheck.text.properties import PROPERTIES, WEAKER
-from qmdcheck.text.spans import marked_spans, without_formulas
+from qmdcheck.text.spans import MarkedSpan, marked_spans, without_formulas
+from qmdcheck.text.words.about import About
+from qmdcheck.text.words.matrices import PROPERTIES
+from qmdcheck.text.words.vocabulary import PREPOSITIONS, SUBJECTS, WORDS, words_of
 
-_PROPERTY = re.compile(
-    r"(?<![\w-])({})(?![\w-])".format(
-        "|".join(sorted(PROPERTIES, key=len, reverse=True)).replace(" ", r"\s+")
-    )
+# A symbol after a preposition says where the property holds, and is not its subject.
+_SETTING = re.compile(
+    rf"\b({'|'.join(PREPOSITIONS)})\s+(?:(?:every|each|all|of|the)\s+)*\$$"
 )
-# A symbol after one of these says where the property holds, and is not its subject.
-_SETTING = re.compile(r"\b(?:to|for|at|under|on|in|near|of)\s+\$$")
-_NEGATION = re.compile(r"\b(?:not|no|or|unless|if)\b")
+_NAMED = re.compile(rf"(?:\b({'|'.join(PREPOSITIONS)})\s+)?(\w+)")
+Terms = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """`relations` must hold, and each of `subjects` have each of `properties`.
+    """`relations` must hold, and its subjects have each of `properties`.
 
-    One that is `in_words` is not evaluated. `instead` is what would do in its place,
+    `terms` are the other formulas that it prints, and `names` the bindings that it
+    only implies: each with its preposition, or with none if it is a subject. One that
+    is `in_words` is not evaluated. `instead` is what would do in its place,
     if it is only convenient. `conclusions` are the formulas that need it (by default,
     all in its result).
     """
@@ -45,12 +46,18 @@ class Hypothesis:
     owner: str
     notation: Notation
     relations: tuple[str, ...]
-    subjects: tuple[str, ...]
+    terms: Terms
+    names: Terms
     properties: tuple[str, ...]
     in_words: bool
     instead: str | None
     conclusions: tuple[str, ...]
     fault: str | None = None
+
+    @property
+    def is_algebraic(self) -> bool:
+        """Whether it needs only numbers and matrices, as its conclusion does."""
+        return not self.names and set(self.properties) <= PROPERTIES.keys()
 
     def bears_on(self, label: str) -> bool:
         return not self.conclusions or label in self.conclusions
@@ -58,14 +65,16 @@ class Hypothesis:
     def verdict(self, instance: Instance) -> Verdict:
         """Raises `NotationFault` if the check leaves one of its symbols unbound."""
         kind_of = instance.bindings.kinds_with(instance.defined)
-        relations, subjects = (
-            tuple(
-                s for tex in texs for s in read(tex, self.notation, kind_of).statements
-            )
-            for texs in (self.relations, self.subjects)
-        )
-        probe = instance.turned_to({self.label: (*relations, *subjects)})
-        verdicts = [_has(probe, s, word) for s in subjects for word in self.properties]
+        statements = lambda tex: read(tex, self.notation, kind_of).statements
+        relations = tuple(s for tex in self.relations for s in statements(tex))
+        terms = [
+            (p, node) for p, tex in self.terms for node in _listed(statements(tex))
+        ]
+        terms += [(p, Node("symbol", (), 0, 0, name)) for p, name in self.names]
+        probe = instance.turned_to({self.label: (*relations, *(n for _, n in terms))})
+        subjects = tuple(node for preposition, node in terms if not preposition)
+        about = About(probe, subjects, dict(terms))
+        verdicts = [_has(about, word) for word in self.properties]
         return all_of([probe.judge(relations), *verdicts])
 
     def failure(self, cause: str, instance: Instance, remedy: str) -> FormulaError:
@@ -77,9 +86,12 @@ class Hypothesis:
         """Each slip that would ask for less, by name."""
         for word in self.properties:
             rest = tuple(other for other in self.properties if other != word)
-            weaker = (WEAKER[word],) if word in WEAKER else ()
-            if weaker or rest or self.relations:
-                yield f"hypothesis: {word}", replace(self, properties=(*rest, *weaker))
+            weaker = WORDS[word].weaker if word in WORDS else ()
+            for other in weaker:
+                name = f"hypothesis: {other} for {word}"
+                yield name, replace(self, properties=(*rest, other))
+            if not weaker and (rest or self.relations):
+                yield f"hypothesis: {word} lost", replace(self, properties=rest)
         for tex in self.relations:
             rest = tuple(other for other in self.relations if other != tex)
             for chain in parse(tex, self.notation):
@@ -102,19 +114,30 @@ def _relaxations(chain: Node) -> Iterator[tuple[Node, str]]:
                     yield side, str(int(side.text) + step)
 
 
-def _has(probe: Instance, subject: Node, word: str) -> Verdict:
+def _listed(statements: tuple[Node, ...]) -> tuple[Node, ...]:
+    """The terms of a formula, or Y for Y_1, …, Y_n."""
+    nodes = [node for statement in statements for node in statement.walk()]
+    if any(node.op == "dots" for node in nodes):
+        return tuple(node.args[0] for node in nodes if node.op == "index")[:1]
+    return statements
+
+
+def _has(about: About, word: str) -> Verdict:
+    """A check may bind a test of its own to any word."""
+    own = about.probe.bindings.quantities.get(re.sub(r"\W", "_", word))
+    if not callable(own) and word not in WORDS:
+        raise NotationFault(f'the check binds no test to the words "{word}"')
     try:
-        matrices = (m for v in probe.values(subject) for m in numeric(v).entries)
-        found = {PROPERTIES[word](matrix) for matrix in matrices}
+        found = own(*about.things) if callable(own) else WORDS[word].test(about)
     except NotationFault:
         raise
     except Fault as fault:
         return Verdict.of_fault(fault, 0)
-    except (TypeError, ValueError):
-        found = {None}
-    if False in found:
-        return Verdict(Truth.FALSE, f"it is not {word}")
-    return Verdict(Truth.UNDECIDED, f"it may be {word}") if None in found else HOLDS
+    except (TypeError, ValueError, AttributeError, NotImplementedError) as error:
+        return Verdict(Truth.UNDECIDED, f'"{word}" cannot be tested: {error}')
+    if found is None:
+        return Verdict(Truth.UNDECIDED, f"it may be {word}")
+    return HOLDS if found else Verdict(Truth.FALSE, f"it is not {word}")
 
 
 def _is_relation(tex: str, notation: Notation) -> bool:
@@ -124,48 +147,50 @@ def _is_relation(tex: str, notation: Notation) -> bool:
         return True
 
 
+def _hypothesis(document: Document, words: str, span: MarkedSpan) -> Hypothesis:
+    formulas = [f for f in document.formulas if span.holds(f.start)]
+    notation = formulas[0].notation if formulas else document.notation
+    relations = tuple(f.tex for f in formulas if _is_relation(f.tex, notation))
+    text = words[span.start : span.end]
+    properties = words_of(text)
+    terms = tuple(
+        ("".join(_SETTING.findall(words, span.start, f.start)), f.tex)
+        for f in formulas
+        if properties and f.tex not in relations
+    )
+    names = tuple(_NAMED.findall(span.attributes.get("of", "")))
+    if properties and all(preposition for preposition, _ in (*terms, *names)):
+        names += tuple(("", noun) for noun in text.split() if noun in SUBJECTS)[:1]
+    in_words, fault = "words" in span.classes, None
+    if not in_words and not (relations or properties):
+        fault = "it has no relation, and names no property"
+    elif not in_words and properties and all(p for p, _ in (*terms, *names)):
+        fault = f'"{properties[0]}" has no subject, which of="…" could name'
+    owners = [r.label for r in document.results if r.span.holds(span.start)]
+    return Hypothesis(
+        span.id,
+        " ".join(document.prose[span.start : span.end].split()),
+        document.place_at(span.start),
+        "".join(owners[-1:]),
+        notation,
+        relations,
+        terms,
+        names,
+        properties,
+        in_words,
+        span.attributes.get("convenient"),
+        tuple(span.attributes.get("for", "").split()),
+        fault,
+    )
+
+
 @lru_cache(maxsize=32)
 def hypotheses(document: Document) -> dict[str, Hypothesis]:
     if "#hyp-" not in document.prose:
         return {}
-    found, words = {}, without_formulas(document)
-    for span in marked_spans(words):
-        if not span.id.startswith("hyp-"):
-            continue
-        formulas = [f for f in document.formulas if span.holds(f.start)]
-        notation = formulas[0].notation if formulas else document.notation
-        relations = tuple(f.tex for f in formulas if _is_relation(f.tex, notation))
-        subjects = tuple(
-            f.tex
-            for f in formulas
-            if f.tex not in relations
-            and not _SETTING.search(words, span.start, f.start)
-        )
-        text = words[span.start : span.end]
-        properties = tuple(" ".join(w.split()) for w in _PROPERTY.findall(text))
-        in_words, fault = "words" in span.classes, None
-        if not in_words and not (relations or (subjects and properties)):
-            fault = "it has no relation, and no symbol with a known property"
-        elif not in_words and (_NEGATION.search(text) or (properties and not subjects)):
-            fault = "its words are not understood"
-        owners = [
-            r.label for r in document.results if r.span.start <= span.start < r.span.end
-        ]
-        found[span.id] = Hypothesis(
-            span.id,
-            " ".join(document.prose[span.start : span.end].split()),
-            document.place_at(span.start),
-            "".join(owners[-1:]),
-            notation,
-            relations,
-            subjects if properties else (),
-            properties,
-            in_words,
-            span.attributes.get("convenient"),
-            tuple(span.attributes.get("for", "").split()),
-            fault,
-        )
-    return found
+    words = without_formulas(document)
+    spans = (span for span in marked_spans(words) if span.id.startswith("hyp-"))
+    return {span.id: _hypothesis(document, words, span) for span in spans}
 
 
 def break_alone(
@@ -184,14 +209,19 @@ def break_alone(
         if hypothesis.fault:
             remedy = "reword it, or give it the class .words"
             raise hypothesis.failure(hypothesis.fault, instance, remedy)
+        must_decide = hypothesis.label == label or hypothesis.is_algebraic
         try:
             verdict = hypothesis.verdict(instance)
         except NotationFault as fault:
-            remedy = "a counterexample binds the symbols of every hypothesis"
+            if not must_decide:
+                continue
+            remedy = "bind what the hypothesis speaks of, or give it the class .words"
             raise hypothesis.failure(str(fault), instance, remedy) from None
         if hypothesis.label == label and not verdict.refutes:
             cause = f"it {verdict.truth.value} on its counterexample"
+            cause += f": {verdict.reason}" * bool(verdict.reason)
             raise hypothesis.failure(cause, instance, "correct the hypothesis")
-        if hypothesis.label != label and not verdict.holds:
+        is_broken = not verdict.holds if must_decide else verdict.is_false
+        if hypothesis.label != label and is_broken:
             cause = f"it {verdict.truth.value} on the counterexample to {label}"
             raise hypothesis.failure(cause, instance, f"break {label} alone")

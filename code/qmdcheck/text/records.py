@@ -196,21 +196,23 @@ def hypothesis_records(
     return [_hypothesis_record(h, entries) for h in hypotheses(document).values()]
 
 
-def hypothesis_verdicts(document: Document, entries: list[Entry]) -> Iterator[Verdict]:
-    """A weakened hypothesis is caught if it admits the counterexample."""
+def hypothesis_verdicts(
+    document: Document, entries: list[Entry], reasons: dict[tuple[str, str], str]
+) -> Iterator[Verdict]:
+    """A weakened hypothesis is caught if it admits a counterexample."""
     for label, hypothesis in hypotheses(document).items():
-        if hypothesis.instead or hypothesis.fault:
-            continue
         place = str(hypothesis.place)
         if hypothesis.in_words:
-            yield Verdict(
-                label, "hypothesis: in words", place, MISSED, "it is not read"
-            )
+            name = "hypothesis: in words"
+            yield Verdict(label, name, place, MISSED, "it is not read")
+        if hypothesis.in_words or hypothesis.instead or hypothesis.fault:
             continue
         seen = (entry.get("hypotheses", {}).get(label, {}) for entry in entries)
         caught = {name for found in seen for name in found.get("caught", ())}
         for name, _ in hypothesis.weakened():
             if name in caught:
                 yield Verdict(label, name, place, CAUGHT, replay.VALUE)
+            elif reason := reasons.pop((label, name), None):
+                yield Verdict(label, name, place, HARMLESS, reason, True)
             else:
                 yield Verdict(label, name, place, MISSED, "it admits no counterexample")

@@ -4,7 +4,7 @@ A claim is confirmed by a check if it holds on each of the check's inputs that i
 One such check suffices, since a sentence may speak of a special case.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -236,7 +236,8 @@ def try_hypotheses(
     It must hold wherever a check of its own result confirms the conclusion.
     """
     found: dict[str, dict[str, Any]] = defaultdict(lambda: {"caught": []})
-    for instance in instances:
+    tried: Counter[tuple[str, Any]] = Counter()
+    for instance in reversed(instances):
         for hypothesis in hypotheses(document).values():
             label = hypothesis.label
             if instance.without == label:
@@ -258,6 +259,9 @@ def try_hypotheses(
                 for f in formulas
             ):
                 continue
+            tried[label, instance.call] += not hypothesis.is_algebraic
+            if tried[label, instance.call] > INPUTS_TRIED:
+                continue
             try:
                 verdict = hypothesis.verdict(instance)
             except NotationFault as fault:
@@ -269,4 +273,6 @@ def try_hypotheses(
                 raise hypothesis.failure(cause, instance, remedy)
             if verdict.holds:
                 found[label]["held"] = True
+            else:
+                found[label].setdefault("why", verdict.reason)
     return dict(found)

@@ -155,7 +155,7 @@ def test_derivatives_agree_with_sympy_on_the_cell_probabilities(curved):
 
 def test_the_symbolic_model_is_curved_and_regular():
     model = bk.symbolic_model()
-    assert set(model) == {"E", "P", "Var", "Cov", "f", "s", "H"}
+    assert set(model) == {"E", "P", "Var", "Cov", "f", "s", "H", "model", "regular"}
     hessian = sympy.hessian(sympy.log(model.weights[0]), list(model.theta))
     assert sympy.simplify(hessian - sympy.Matrix(model["H"].values[0])).is_zero_matrix
     point = [Q(1, 5), Q(1, 7)]

@@ -5,7 +5,7 @@ import pytest
 
 from qmdcheck import evidence, load_book, rational
 from qmdcheck.runner.export import export
-from qmdcheck.text.properties import PROPERTIES
+from qmdcheck.text.words.matrices import PROPERTIES
 
 SECTION = r"""
 ## Squares {#sec-squares}
@@ -93,7 +93,7 @@ def test_the_text_is_confirmed_with_no_labels(page):
         ("$x > 1$", r"$x \ge 1$", "it holds on its counterexample"),
         ("$x > 1$", "$x > 2$", "a check confirms thm-square where it fails"),
         ("be positive definite", "be positive semidefinite", "it holds on its"),
-        ("be positive definite", "be given", "the class .words"),
+        ("be positive definite", "be given", "names no property"),
         (' convenient="a real number"', "", "show that it is needed"),
         ("[$x > 1$]{#hyp-large}", "$x$ be given", "has no hypothesis hyp-large"),
         ("x=1, y=1, S=unit", "x=1, y=1, S=-unit", "break hyp-large alone"),
@@ -115,7 +115,8 @@ def test_the_audit_counts_what_no_check_reads_as_missed(page):
     assert verdicts["thm-square: y - x = x g", "factors swapped: x g"] == "harmless"
     assert verdicts["exm-small: x^{17}", "constant: 17"] == "missed"
     assert verdicts["hyp-large", r"hypothesis: x \ge  1"] == "caught"
-    assert verdicts["hyp-definite", "hypothesis: positive definite"] == "caught"
+    weaker = "hypothesis: positive semidefinite for positive definite"
+    assert verdicts["hyp-definite", weaker] == "caught"
     assert found.page_slips.missed > found.slips.missed
     assert found.slips_by_place()["hypotheses"].caught == 3
 

@@ -1,4 +1,4 @@
-"""The words in which a hypothesis can be evaluated, each as a test of a matrix."""
+"""Properties of a matrix, or of a number."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ ROUNDING = 1e-10
 Property = Callable[[np.ndarray], bool | None]
 
 
-def _are_equal(a: np.ndarray, b: np.ndarray) -> bool:
+def are_close(a: np.ndarray, b: np.ndarray) -> bool:
     if a.shape != b.shape:
         return False
     if "f" in (a.dtype.kind, b.dtype.kind):
@@ -21,7 +21,7 @@ def _are_equal(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:
-    return _are_equal(matrix, matrix.T)
+    return are_close(matrix, matrix.T)
 
 
 def _is_psd(matrix: np.ndarray, definite: bool) -> bool | None:
@@ -75,7 +75,7 @@ def _is_reversible(chain: np.ndarray) -> bool:
 
 def _is_stochastic(chain: np.ndarray) -> bool:
     sums = chain.sum(axis=1)
-    return bool((chain >= 0).all()) and _are_equal(sums, np.ones_like(sums))
+    return bool((chain >= 0).all()) and are_close(sums, np.ones_like(sums))
 
 
 PROPERTIES: dict[str, Property] = {
@@ -89,22 +89,14 @@ PROPERTIES: dict[str, Property] = {
     "full column rank": lambda m: _has_rank(m, m.shape[1]),
     "full row rank": lambda m: _has_rank(m, m.shape[0]),
     "full rank": lambda m: _has_rank(m, min(m.shape)),
-    "idempotent": lambda m: _are_equal(m @ m, m),
-    "orthogonal": lambda m: _are_equal(m.T @ m, np.eye(m.shape[1], dtype=int)),
-    "diagonal": lambda m: _are_equal(m, np.diag(np.diag(m))),
+    "idempotent": lambda m: are_close(m @ m, m),
+    "orthogonal": lambda m: are_close(m.T @ m, np.eye(m.shape[1], dtype=int)),
+    "diagonal": lambda m: are_close(m, np.diag(np.diag(m))),
     "stochastic": _is_stochastic,
     "irreducible": lambda m: bool(_reachable(m).all()),
     "aperiodic": _is_aperiodic,
     "reversible": _is_reversible,
     "positive": lambda m: bool((m > 0).all()),
     "nonnegative": lambda m: bool((m >= 0).all()),
-    "non-negative": lambda m: bool((m >= 0).all()),
     "nonzero": lambda m: bool((m != 0).any()),
-}
-# The word that an author might write instead, and that asks for less.
-WEAKER = {
-    "positive definite": "positive semidefinite",
-    "negative definite": "negative semidefinite",
-    "positive semidefinite": "symmetric",
-    "positive": "nonnegative",
 }
