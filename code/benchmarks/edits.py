@@ -26,6 +26,11 @@ from qmdcheck.audit.confirm import NOT_SOURCE
 ROOT = Path(__file__).resolve().parents[2]
 CELL = re.compile(r"^```\{python\}\n.*?^```\n", re.MULTILINE | re.DOTALL)
 CAPTION = re.compile(r"^#\| fig-cap:.*\n(?:#\|  .*\n)*", re.MULTILINE)
+# The edit was refused for a name or a word that no check binds, and not found false.
+UNREAD = re.compile(
+    "unbound symbol|but unused|binds no test|names no property"
+    "|has no (subject|hypothesis)"
+)
 SLOW_IMPORTS = ["pytest", "sympy", "scipy.stats", "scipy.optimize", "statsmodels.api"]
 
 
@@ -39,18 +44,20 @@ def write_pages(folder: Path) -> None:
             page.write_text(text, encoding="utf-8")
 
 
-def _pytest(root: Path, chapter: str) -> None:
+def _pytest(root: Path, chapter: str, log: Path) -> None:
     os.chdir(root)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), sys.stdout.fileno())
-    sys.exit(pytest.main(["-xq", "--tb=no", chapter]))
+    with log.open("w") as output:
+        os.dup2(output.fileno(), sys.stdout.fileno())
+    sys.exit(pytest.main(["-xq", "--tb=short", chapter]))
 
 
-def passes(root: Path, chapter: str) -> bool:
-    process = multiprocessing.Process(target=_pytest, args=(root, chapter))
+def failure(root: Path, chapter: str) -> str | None:
+    """What pytest prints of the chapter, if it fails."""
+    log = root.parent / "log"
+    process = multiprocessing.Process(target=_pytest, args=(root, chapter, log))
     process.start()
     process.join()
-    return process.exitcode == 0
+    return log.read_text(encoding="utf-8") if process.exitcode else None
 
 
 def run(edits: list[dict[str, str]], root: Path) -> None:
@@ -60,10 +67,11 @@ def run(edits: list[dict[str, str]], root: Path) -> None:
         for path in chapter.files
     }
     for chapter in sorted({chapters[edit["file"]] for edit in edits}):
-        if not passes(root, chapter):
+        if failure(root, chapter) is not None:
             sys.exit(f"{chapter} fails before any edit")
     made: Counter[str] = Counter()
     caught: Counter[str] = Counter()
+    unread: Counter[str] = Counter()
     for edit in edits:
         path = root / edit["file"]
         text = path.read_text(encoding="utf-8")
@@ -72,14 +80,17 @@ def run(edits: list[dict[str, str]], root: Path) -> None:
             print(f"cannot be made: {shown}", flush=True)
             continue
         path.write_text(text.replace(edit["old"], edit["new"]), encoding="utf-8")
-        is_missed = passes(root, chapters[edit["file"]])
+        output = failure(root, chapters[edit["file"]])
         path.write_text(text, encoding="utf-8")
         made[edit["kind"]] += 1
-        caught[edit["kind"]] += not is_missed
-        if is_missed:
+        caught[edit["kind"]] += output is not None
+        if output is None:
             print(f"missed: {shown}", flush=True)
+        elif UNREAD.search(output):
+            unread[edit["kind"]] += 1
+            print(f"caught by notation: {shown}", flush=True)
     for kind, count in made.items():
-        print(f"{kind}: {caught[kind]} of {count} caught")
+        print(f"{kind}: {caught[kind]} of {count} caught, {unread[kind]} by notation")
     print(f"in all: {caught.total()} of {made.total()} caught")
 
 

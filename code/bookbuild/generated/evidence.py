@@ -32,20 +32,7 @@ def initials(kinds: list[str]) -> str:
     return " ".join(INITIALS[kind] for kind in kinds)
 
 
-def _unaudited(project: Project, checks: Checks) -> str:
-    """The chapters in which the audit counted nothing within a sentence."""
-    silent = {c.name for c in checks.run.chapters if not (c.text or c.hypotheses)}
-    names = [
-        page.number or page.heading.title
-        for page in project.pages
-        if project.book.short_name(page.document) in silent
-    ]
-    return series(names) and (
-        f" Slips within sentences were not counted in these chapters: {series(names)}."
-    )
-
-
-def summary(project: Project, checks: Checks) -> str:
+def summary(_: Project, checks: Checks) -> str:
     """The figures of `totals`, in words."""
     run, slips = checks.run, checks.run.page_slips
     return (
@@ -59,11 +46,11 @@ def summary(project: Project, checks: Checks) -> str:
         "text, whether a check reads it or not. Of the "
         f"{slips.caught + slips.missed:,} that change the meaning and break no shape, "
         f"the checks caught {slips.caught:,} ({percentage(slips)})."
-        f"{_unaudited(project, checks)} The checks read formulas, and no sentences."
+        " The checks do not read the argument of a proof."
     )
 
 
-def totals(project: Project, checks: Checks) -> str:
+def totals(_: Project, checks: Checks) -> str:
     run = checks.run
     slips = run.page_slips
     rows = {
@@ -101,7 +88,6 @@ def totals(project: Project, checks: Checks) -> str:
         f"and labelled values alone, {percentage(run.slips)} are caught. "
         "The chance that the simulations raise any false alarm is at most "
         f"{math.ceil(1e6 * run.false_alarm_rate)} in a million."
-        + _unaudited(project, checks)
     )
 
 

@@ -22,12 +22,20 @@ _NUMERAL = re.compile(
     r"(?<![\w.,/#@–-])(?P<sign>[-−])?(?P<digits>\d{1,3}(?:,\d{3})+|\d+)(?P<part>\.\d+)?"
     r"(?P<percent>%)?(?![\w/]|[.,]\d)"
 )
+# A year follows a word such as "in", and is not followed by what it counts.
+_YEAR = r"(?:1[4-9]|20)\d\d(?![\d%]|[.,]\d)"
+_YEARS = (
+    r"(?:\b(?i:in|from|since|until|after|before|by|between|years?)\s+|\("
+    r"|(?:\bof|[^\d\s],)\s+(?=1[89]|20))"
+    rf"{_YEAR}(?:–\d+|\s+(?:to|and)\s+{_YEAR})?(?!\s+[a-z]{{3,}}(?<!thi)s\b)"
+)
 # Text whose digits report no computation: markup, citations, years, places in a book,
 # versions, the numbers of a list, and the nominal level of an interval or a test.
 _NOT_A_RESULT = re.compile(
     r'\{(?:[^{}"]|"[^"]*")*\}|\[[^\[\]]*@[^\[\]]*\]|@[\w-]+(?: \[[^\]]*\])?|\]\([^)]*\)'
-    r"|`[^`\n]*`|^#.*|^\s*\d+\.(?=\s)|(?<![\d.,])(?:1[89]|20)\d\d(?![\d%]|[.,]\d)(?:–\d+)?"
-    r"|\b(?:Chapter|Section|Theorem|Lemma|Proposition|Corollary|Figure|Table|Exercise"
+    r"|`[^`\n]*`|^#.*|^\s*\d+\.(?=\s)|"
+    + _YEARS
+    + r"|\b(?:Chapter|Section|Theorem|Lemma|Proposition|Corollary|Figure|Table|Exercise"
     r"|Example|Part|pp?\.|[Vv]ersion|[Ee]dition|Attribution|CC BY)s?\s[\d.–]*\d"
     r"|\b(?:90|95|99|10|5|1)%(?=\s+(?:\w+\s+)?(?:interval|level|test|confidence"
     r"|credible|region|band|critical|point|quantile|limit|contour))",

@@ -5,6 +5,7 @@ import pytest
 
 from qmdcheck import evidence, load_book, rational
 from qmdcheck.runner.export import export
+from qmdcheck.text.claims import text_claims
 from qmdcheck.text.words.matrices import PROPERTIES
 
 SECTION = r"""
@@ -136,6 +137,24 @@ def test_both_sides_may_not_be_one_value(page):
     call = 'printed("eq-same").check(**dict.fromkeys("AB", rational([1, 2])))'
     page.append(f"```{{python}}\ndef test_same():\n    {call}\n```")
     assert "both sides are bound to one value" in page.run().stdout.str()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "numbers"),
+    [
+        ("In 1967 James used data, 1947 to 1962, from a paper of 1908 on it.", []),
+        ("The births from 1745 to 1770 (1781) fell after 1898.", []),
+        (
+            "The counts 1997, 1906 and 32 arise in 2000 draws.",
+            ["1997", "1906", "32", "2000"],
+        ),
+        ("A panel of 1600 Americans.", ["1600"]),
+    ],
+)
+def test_a_year_is_no_result_and_a_count_is_no_year(book, sentence, numbers):
+    book.append(sentence)
+    (chapter,) = load_book(book.root).chapters
+    assert [claim.tex for claim in text_claims(chapter).get("exm-area", ())] == numbers
 
 
 CYCLE = [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
