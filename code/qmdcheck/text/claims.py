@@ -16,6 +16,12 @@ from qmdcheck.text.spans import MarkedSpan, marked_spans, without_formulas
 STATEMENT, ARGUMENT, PROSE, CAPTION = "statement", "argument", "prose", "caption"
 RELATION, TERM, NUMBER = "relation", "term", "number"
 _ARITHMETIC = ("add", "multiply", "divide", "kron", "root", "over", "integral", "power")
+# The number of parameters of each law.
+_LAWS = {
+    **dict.fromkeys(("N", "N_cal", "Normal", "Beta", "Gamma", "Binomial", "Bin"), 2),
+    **dict.fromkeys(("Poisson", "Bernoulli", "Exponential"), 1),
+    "Uniform": 2,
+}
 _HAS_RELATION = re.compile(r"[=<>]|\\(?:le|ge|ne|approx|sim|succ|prec|to|in)q?\b")
 _SHAPE = re.compile(r"[\w\\{}^ ()+-]+ \\times [\w\\{}^ ()+-]+")
 _NUMERAL = re.compile(
@@ -78,7 +84,14 @@ def form_of(statements: tuple[Node, ...]) -> str | None:
         is_small = len(nodes) < 3 and nodes[-1].text in ("0", "1", "2", "Id")
         return None if is_small else NUMBER
     is_arithmetic = any(n.op in _ARITHMETIC and not _is_named_square(n) for n in nodes)
-    return TERM if is_arithmetic else None
+    return TERM if is_arithmetic or any(map(is_law, statements)) else None
+
+
+def is_law(node: Node) -> bool:
+    """A named law with its parameters, such as N(0, V)."""
+    if node.op == "power":
+        return node.args[0].op == "index" and node.args[0].stem().key == "chi"
+    return node.op == "call" and len(node.args) - 1 == _LAWS.get(node.args[0].key)
 
 
 def _unindexed(node: Node) -> Iterator[Node]:

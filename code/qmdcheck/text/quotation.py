@@ -15,6 +15,7 @@ from qmdcheck.formula.tree import Node, related
 from qmdcheck.formula.values import Kind, Value, lift
 from qmdcheck.formula.verdicts import HOLDS, Truth, Verdict
 from qmdcheck.quantities import Band
+from qmdcheck.text.claims import is_law
 
 
 @dataclass
@@ -47,9 +48,21 @@ class Quotation(Instance):
             if is_echo:
                 return HOLDS
             raise
+        if is_law(right) and not is_echo:
+            return self._is_law_of_a_quoted_variable(scope, left, right)
         if is_echo or (isinstance(term, Value) and self._is_among(scope, left, right)):
             return HOLDS
         return Verdict(Truth.FALSE, "it equals nothing that the check binds or quotes")
+
+    def _is_law_of_a_quoted_variable(
+        self, scope: Scope, value: Node, law: Node
+    ) -> Verdict:
+        claim = related(value, "sim", law)
+        for place, variable in enumerate(self.bindings.quoted):
+            inner = scope.child(("quoted", place), {BARE_VALUE: lift(variable)})
+            if Link(inner, *claim.args).verdict().holds:
+                return HOLDS
+        return Verdict(Truth.FALSE, "no variable that the check quotes has this law")
 
     def _is_among(self, scope: Scope, value: Node, term: Node) -> bool:
         has_digits = last_place(term) is not None
