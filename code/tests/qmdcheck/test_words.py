@@ -148,6 +148,11 @@ def test_a_check_may_bind_a_word_of_its_own(hypothesis_of):
     assert verdict(hypothesis, model=2, well_specified=lambda m: m > 3).is_false
 
 
+@pytest.mark.parametrize("term", ["relative interior", "bounded in probability"])
+def test_a_term_with_a_built_in_word_is_one_property(hypothesis_of, term):
+    assert hypothesis_of(f"$g$ be {term}").properties == (term,)
+
+
 @pytest.mark.parametrize("text", ["piecewise continuous", "not open", "open or closed"])
 def test_no_word_is_passed_over(hypothesis_of, text):
     with pytest.raises(NotationFault, match="binds no test to the words"):

@@ -171,6 +171,8 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     "weakly differentiable": ("absolutely continuous",),
     "does not depend": ("constant",),
     "affine": ("linear",),
+    # Each is one property, for the check to test, though it has a built-in word in it.
+    **{term: (term,) for term in ("relative interior", "bounded in probability")},
 }
 _PHRASE = re.compile(
     r"(?<![\w-])({})s?(?![\w-])".format(
