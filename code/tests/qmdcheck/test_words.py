@@ -65,6 +65,7 @@ STEP = sp.Piecewise((1, x >= 0), (0, True))
         ("continuously differentiable near $a$", x * abs(x), wiggle(2)),
         ("twice differentiable at $a$", wiggle(4), x * abs(x)),
         ("twice continuously differentiable", abs(x) ** 3, wiggle(4)),
+        ("twice differentiable", abs(x) ** 3 + x * y, x * abs(x) + x * y),
         ("three continuous derivatives", sp.exp(x * y), abs(x - 2) ** 3),
         ("a continuous fourth derivative", x**4 * abs(x), x**3 * abs(x)),
         ("continuous on $S$", sp.log(x) + 1 / (x - 3), 1 / (x - 1)),
@@ -151,6 +152,12 @@ def test_a_check_may_bind_a_word_of_its_own(hypothesis_of):
 @pytest.mark.parametrize("term", ["relative interior", "bounded in probability"])
 def test_a_term_with_a_built_in_word_is_one_property(hypothesis_of, term):
     assert hypothesis_of(f"$g$ be {term}").properties == (term,)
+
+
+@pytest.mark.parametrize("verb", ["be differentiable", "can be differentiated"])
+def test_the_exchange_of_derivative_and_integral_is_one_word(hypothesis_of, verb):
+    hypothesis = hypothesis_of(f"$g$ {verb} under the integral sign")
+    assert hypothesis.properties == ("differentiable under the integral sign",)
 
 
 @pytest.mark.parametrize("text", ["piecewise continuous", "not open", "open or closed"])

@@ -110,6 +110,21 @@ def _everywhere(f: Function, test: Callable[[Expr, Sides], bool]) -> bool:
     )
 
 
+def _rough_part(f: Function) -> Function:
+    """The terms that may fail to be analytic, if they all depend on one variable."""
+    if not f.variables[1:] or isinstance(f.region, sympy.ProductSet):
+        return f
+    entries = tuple(
+        sympy.Add(*(t for t in sympy.Add.make_args(e) if [*_guards(t, f.variables)]))
+        for e in f.entries
+    )
+    used = [i for i, x in enumerate(f.variables) if any(e.has(x) for e in entries)]
+    if len(used) != 1:
+        return f
+    point = None if f.point is None else (f.point[used[0]],)
+    return Function(entries, (f.variables[used[0]],), point, f.region)
+
+
 @lru_cache(maxsize=256)
 def is_smooth(f: Function, order: int, continuously: bool) -> bool:
     """Whether it has `order` derivatives, and the last is continuous if asked."""
@@ -122,7 +137,7 @@ def is_smooth(f: Function, order: int, continuously: bool) -> bool:
             value, sides = slopes[0], {s: s * e.diff(_STEP) for s, e in sides.items()}
         return not continuously or _agree(value, *map(_limit, sides.values()))
 
-    return _everywhere(f, joins)
+    return _everywhere(_rough_part(f), joins)
 
 
 def is_semicontinuous(f: Function, upward: int) -> bool:

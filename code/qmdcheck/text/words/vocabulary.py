@@ -151,6 +151,8 @@ WORDS |= {
     for order in range(1, 5)
 }
 _IID = ("independent", "identically distributed")
+# One property, to which a check binds its own test.
+_EXCHANGE = "differentiable under the integral sign"
 SYNONYMS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("i.i.d.", "independent copies", "independent draws"), _IID),
     **dict.fromkeys(("finite mean", "integrable"), (_finite(1),)),
@@ -173,6 +175,9 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     "affine": ("linear",),
     # Each is one property, for the check to test, though it has a built-in word in it.
     **{term: (term,) for term in ("relative interior", "bounded in probability")},
+    **dict.fromkeys(
+        (_EXCHANGE, "can be differentiated under the integral sign"), (_EXCHANGE,)
+    ),
 }
 _PHRASE = re.compile(
     r"(?<![\w-])({})s?(?![\w-])".format(
