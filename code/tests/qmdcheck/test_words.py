@@ -143,6 +143,12 @@ def test_what_the_words_leave_implicit_is_named(hypothesis_of):
     assert verdict(hypothesis, t=[1, 3], Theta=sp.Interval(0, 3) ** 2).is_false
 
 
+def test_a_point_plus_a_set_is_its_translate(hypothesis_of):
+    hypothesis = hypothesis_of("$a + C$ be a cone")
+    assert verdict(hypothesis, a=2, C=sp.Interval(-2, sp.oo)).holds
+    assert verdict(hypothesis, a=-2, C=sp.Interval(-2, sp.oo)).is_false
+
+
 def test_a_check_may_bind_a_word_of_its_own(hypothesis_of):
     hypothesis = hypothesis_of("the model be well specified")
     assert verdict(hypothesis, model=4, well_specified=lambda m: m > 3).holds

@@ -36,6 +36,11 @@ class About:
         bound = self.probe.bindings.quantities
         if node.binding in bound and not isinstance(bound[node.binding], Each):
             return [bound[node.binding]]
+        if node.op == "add" and isinstance(bound.get(node.args[-1].binding), sympy.Set):
+            # A point plus a set is its translate.
+            (x,), shifts = _fresh(1), map(self._values, node.args[:-1])
+            moved = x + sum(entries_of(shift)[0] for (shift,) in shifts)
+            return [sympy.imageset(x, moved, bound[node.args[-1].binding])]
         return [lower(value) for value in self.probe.values(node)]
 
     @cached_property
