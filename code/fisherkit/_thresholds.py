@@ -282,6 +282,12 @@ RARE = 0.025  # of the terms; the largest squared residual of thirty has a large
 SHRUNK = 0.8  # a sandwich this much of a correct standard error covers 88%
 LEAST_SERIES = 20  # fewer terms cannot show a correlation beyond chance
 LONGEST_SERIES = 20_000  # so many show any material one, and more would only cost time
+# Scores are raised to this power, so that no outlier decides the test for correlation.
+# At one false alarm in 10,000, it found more than a square root or the scores did.
+TAMING = 0.75
+# Cluster sums that hold this share of what they would if no scores cancelled. Normal
+# scores need a correlation of over 0.93 within clusters to reach it.
+ONE_SIGN = 0.99
 ALTERNATING = 0.6  # a ratio from negative correlation, which errs on the safe side
 
 
@@ -296,6 +302,9 @@ LEVERAGE_ENTRIES = 5e7
 FULL_LEVERAGE = 1e-4
 # With this many effective clusters, unequal leverages move an interval by under 0.1%.
 MANY_CLUSTERS = 2000
+# The default law rests on a jackknife up to this many clusters, beyond which leaving
+# one out changes little, and this many numbers in their matrices: about a second.
+JACKKNIFE = (500, 4e6)
 # The part that is removed of what normal noise adds to the estimated shares of units.
 # Removing all of it gave tests of size 7% to 10% under skewed weights or few clusters.
 FOURTH_POWER_EXCESS = 0.5

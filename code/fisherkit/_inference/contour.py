@@ -92,7 +92,7 @@ class _Slice:
         with session(problem) as f:
             f = replace(f, scales=self.scales)
             top = f.at(theta)
-            if top is None or depth < limits.ZERO_STATISTIC:
+            if top is None or not depth:
                 return np.full(2, np.nan if top is None else theta[second])
             line = Line(problem, second, top, root, self.scales[second])
             return np.array(line.ends(replace(f, start=top), depth))
@@ -165,7 +165,8 @@ def _edge(
     for gap in sorted(gaps, key=abs):  # each search starts from the one before
         drop = line.path.drop(f, gap)
         if gap in line.path.solved:
-            tasks[gap] = line.path.solved[gap], depth - drop
+            at_end = depth - drop < limits.ZERO_STATISTIC * max(depth, 1)
+            tasks[gap] = line.path.solved[gap], 0.0 if at_end else depth - drop
     found = f.map(_Slice(problem, fit.root, fit.scales, pair), list(tasks.values()))
     ends = dict(zip(tasks, found, strict=True))
     lower, upper = np.transpose([ends.get(gap, [np.nan] * 2) for gap in gaps])

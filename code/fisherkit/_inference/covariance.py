@@ -15,8 +15,9 @@ from .._arguments import Floats
 from .._diagnosis.fit import Fit
 from .._diagnosis.scores import blind_directions, misses
 from .._problem.design import Design
-from .laws import Law, from_scores, joint
+from .laws import Law, joint
 from .leverage import POWERS, Units, corrected_meat, grouped_information
+from .shares import Shares
 
 Kind = Literal["observed", "opg", "sandwich"]
 Correction = bool | Literal["HC2", "HC3", "CR2", "CR3"]
@@ -115,17 +116,20 @@ class Covariances:
         return self._middles[kind, small_sample]
 
     def laws(
-        self, rows: Floats, kind: Kind, small_sample: Correction | None
+        self,
+        rows: Floats,
+        kind: Kind,
+        small_sample: Correction | None,
+        alone: bool = True,
     ) -> list[Law]:
         """For each linear function, the law of its error over its standard error."""
         if kind != "sandwich" or small_sample in [False] or not rows.size:
             return [Law()] * len(rows)
         if small_sample in [True]:  # NumPy's booleans too
             return [Law(1.0, self.units - 1)] * len(rows)
-        assert self.fit.scores is not None
         with np.errstate(all="ignore"):  # a row of zeros has no law
             if small_sample is None:
-                laws = from_scores(self.design, self.fit.scores, rows)
+                laws = [self._shares.law(row, alone) for row in rows]
             else:
                 ways = self.middle(kind, small_sample).ways
                 laws = [Law(1.0, min(x.law(row).df for x in ways)) for row in rows]
@@ -136,7 +140,8 @@ class Covariances:
     def joint_law(
         self, rows: Floats, kind: Kind, small_sample: Correction | None
     ) -> Law:
-        return joint(self.laws(np.linalg.qr(rows.T).Q.T, kind, small_sample))
+        basis = np.linalg.qr(rows.T).Q.T
+        return joint(self.laws(basis, kind, small_sample, alone=len(rows) == 1))
 
     def _middle(self, kind: Kind, small_sample: Correction) -> Middle:
         fit, design = self.fit, self.design
@@ -166,6 +171,11 @@ class Covariances:
         assert self.fit.scores is not None
         meat, total = meat + self.constraints, self.fit.scores.sum(axis=1)
         return Middle(meat, blind_directions(meat, total, units, self.fit.score_error))
+
+    @cached_property
+    def _shares(self) -> Shares:
+        assert self.fit.scores is not None
+        return Shares(self.design, self.fit.scores)
 
     @cached_property
     def _one_way_meats(self) -> list[Floats]:

@@ -11,10 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _thresholds as limits
 from .._arguments import Floats
-from .._problem.columns import Codes
-from .._problem.design import Design, by_cluster
 
 
 @dataclass(frozen=True)
@@ -82,81 +79,3 @@ def satterthwaite(own: Floats, shared: Floats, copies: Any = 1.0) -> Law:
     if not (mean > 0 and variance > 0):
         return Law(np.nan, np.nan)
     return Law(float(1 / mean), float(max(mean**2 / variance, 1)))
-
-
-def from_scores(design: Design, scores: Floats, rows: Floats) -> list[Law]:
-    """The law of each linear function, under the sandwich without any correction.
-
-    A unit's share of the information is estimated by the outer products of the scores
-    of its observations, which costs no call.
-    """
-    columns = design.rows(scores)
-    values, vectors = np.linalg.eigh(columns @ columns.T)
-    seen = values > limits.EPS * values.max(initial=0)
-    roots = np.sqrt(values[seen])
-    unit = (vectors[:, seen] / roots).T @ columns
-    lags = design.bandwidth(scores)
-    copies = np.maximum(design.counts, 1)
-    sizes = np.einsum("ij,ij->j", unit, unit)
-    laws = []
-    for direction in rows @ vectors[:, seen] * roots:
-        shares = _Shares(
-            unit, direction / np.linalg.norm(direction) @ unit, sizes, copies
-        )
-        law = shares.law(None, design.size)
-        if design.ways:
-            ways = list(map(shares.law, design.ways, design.cluster_counts))
-            # Each way loses its own share of the variance, and all lose that of rows.
-            extra = [max(x.inflation / law.inflation, 1) for x in ways]
-            least = min(law.inflation, *(x.inflation for x in ways))
-            inflation = max(least * np.prod(extra), *(x.inflation for x in ways))
-            law = Law(float(inflation), float(np.min([x.df for x in ways])))
-        laws.append(_lagged(law, lags, shares.influence) if lags else law)
-    return laws
-
-
-@dataclass(frozen=True)
-class _Shares:
-    """The observations' scores, in coordinates where their outer products sum to I."""
-
-    scores: Floats
-    influence: Floats  # along one direction of length 1
-    sizes: Floats  # the squared length of each column of `scores`
-    copies: Floats
-
-    def law(self, codes: Codes | None, count: int) -> Law:
-        """For `count` clusters, or for the observations if `codes` is None."""
-        each = self.influence**2 / self.copies
-        own: Any = each if codes is None else np.bincount(codes, self.influence**2)
-        copies = self.copies if codes is None else 1.0
-        concentration = float(np.sum(copies * own**2))
-        if concentration * limits.MANY_CLUSTERS * len(self.scores) < 1:
-            law = Law(1 / (1 - concentration), 1 / concentration - 1)
-            lost = 0.0
-        else:
-            shared = self.scores * (self.influence / copies)
-            shared = shared if codes is None else by_cluster(shared, codes)
-            law, lost = satterthwaite(own, shared, copies), float(each @ self.sizes)
-        # A normal score's fourth power overstates its squared share three times, and
-        # less where a few observations, which the fit ties together, have it all.
-        fourth = float(each @ self.influence**2)
-        excess = limits.FOURTH_POWER_EXCESS * (1 - 1 / np.clip(3 - 4 * fourth, 1, 3))
-        mean = np.minimum(1 / law.inflation + excess * lost, 1 - 1 / count)
-        df = np.minimum(law.df / (1 - excess * fourth / concentration), count - 1)
-        return Law(float(1 / mean), float(df))
-
-
-def _lagged(law: Law, lags: int, influence: Floats) -> Law:
-    """Bartlett's weights add noise, and lose variance in two ways.
-
-    Centring the scores loses about L/n of it. Weights below 1 lose part of each
-    autocovariance, which is reckoned here for a first-order autoregression.
-    """
-    share, window = lags / len(influence), lags + 1
-    rho = np.clip(influence[1:] @ influence[:-1], 0, limits.MOST_PERSISTENT)
-    kept = 1 - 2 * rho * (1 - rho**window) / (1 - rho**2) / window
-    squares = 2 * np.sum((np.arange(1, window) / window) ** 2)
-    return Law(
-        float(law.inflation / (1 - share + share**2 / 3) / kept),
-        float(1 / (1 / law.df + squares / len(influence))),
-    )

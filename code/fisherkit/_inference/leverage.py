@@ -54,14 +54,14 @@ class Units:
         return np.einsum("gij,jg->ig", self.enlargement, scores)
 
     def law(self, row: Floats) -> Law:
-        """Bell and McCaffrey's degrees of freedom."""
+        """Of the enlarged sandwich, with Bell and McCaffrey's degrees of freedom."""
         enlarged = self.enlargement @ (row / np.linalg.norm(row))
         shared = np.einsum("gij,gj->ig", self.information, enlarged)
         own = np.sum(enlarged.T * shared, axis=0)
-        return Law(1.0, satterthwaite(own, shared, self.copies).df)
+        return satterthwaite(own, shared, self.copies)
 
 
-def _units(information: Floats, copies: Floats, power: float) -> Units:
+def as_units(information: Floats, copies: Floats, power: float) -> Units:
     information = information / copies[:, None, None]
     leverages, vectors = np.linalg.eigh(information)
     left = 1 - leverages
@@ -96,11 +96,11 @@ def corrected_meat(
 
     parts = np.split(grouped_information(f, theta, root, group), np.cumsum(sizes)[:-1])
     if not design.ways:
-        units = _units(parts[0], np.maximum(design.counts, 1), POWERS[correction])
+        units = as_units(parts[0], np.maximum(design.counts, 1), POWERS[correction])
         enlarged = scores.copy()
         enlarged[:, design.observed] = units.enlarge(design.observations(scores))
         return design.meat(enlarged), [units]
-    ways = [_units(x, np.ones(len(x)), POWERS[correction]) for x in parts]
+    ways = [as_units(x, np.ones(len(x)), POWERS[correction]) for x in parts]
     meat = np.zeros((len(scores), len(scores)))
     for (sign, codes), units in zip(groupings, ways, strict=True):
         enlarged = units.enlarge(by_cluster(design.observations(scores), codes))

@@ -133,6 +133,17 @@ def test_three_treated_clusters_of_forty_are_covered():
     assert np.mean(covered) > 0.9  # the normal law covers about 0.76
 
 
+def test_ten_clusters_of_counts_hold_the_level_of_a_test():
+    rng, groups, rejected = np.random.default_rng(0), np.arange(200) // 20, []
+    for _ in range(600):
+        x = np.c_[np.ones(200), rng.normal(size=10)[groups] + rng.normal(0, 0.5, 200)]
+        y = rng.poisson(np.exp(x @ [1, 0.3] + rng.normal(0, 0.5, 10)[groups]))
+        loglike = lambda b, x=x, y=y: y * (x @ b) - np.exp(x @ b)
+        report = fit(loglike, [1, 0.3], clusters=groups)
+        rejected.append(report.wald_test({1: 0.3}).p_value < 0.05)
+    assert 0.03 < np.mean(rejected) < 0.07  # 0.09 without the jackknife
+
+
 def test_automatic_lags_grow_with_the_dependence():
     noise = np.random.default_rng(0).normal(size=2000)
     reports = [
