@@ -4,7 +4,7 @@ Nothing shows whether the terms are independent observations. They may be counts
 constraints, or the factors of a partial likelihood, so few of these are decided.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,12 @@ from .._problem.design import Design, by_cluster
 from .findings import Finding, listing
 from .reading import Reading
 from .scores import blind_directions, discrepancy, misses, significant
+from .serial import serial_correlation
+
+FEW_UNITS_REMEDY = (
+    "The table, the tests and the intervals allow for this by default, as far as that "
+    "can be done. Report those, and not the estimate plus or minus two standard errors."
+)
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,12 @@ def on_the_scores(reading: Reading) -> Iterator[Finding]:
     influence = Influence(
         reading, design, positions, directions, bends, known.clip(0, 1)
     )
-    for check in (_too_few_units, _columns_disagree, _neighbours_agree):
+    for check in (
+        _too_few_units,
+        _columns_disagree,
+        _clusters_of_one_sign,
+        _neighbours_agree,
+    ):
         if finding := check(influence):
             yield finding
 
@@ -123,7 +134,7 @@ def on_the_scores(reading: Reading) -> Iterator[Finding]:
 def _too_few_units(influence: Influence) -> Finding | None:
     design, units, count = influence.design, influence.units, len(influence.meat)
     rank, clustered = count - influence.blind.shape[1], bool(design.ways)
-    details = {"rank": rank, "units": units}
+    details, remedy = {"rank": rank, "units": units}, ""
     missed = misses(influence.directions, influence.blind)
     if missed.any() and clustered:
         rows, decided = missed | (units <= limits.HANDFUL), True
@@ -159,18 +170,26 @@ def _too_few_units(influence: Influence) -> Finding | None:
             f"their shares of the information they amount to {least:.2g}. The fit "
             "absorbs much of their scores, so the sandwich tends to be too small and "
             "is very variable. "
-        ) + (
-            "Normal quantiles do not apply."
-            if clustered
-            else "They may be rare or extreme observations, or constraint terms. The "
-            "observed standard errors do not rest on the scores."
         )
+        if clustered:
+            evidence += "Normal quantiles do not apply."
+            remedy = FEW_UNITS_REMEDY
+        else:
+            row = np.flatnonzero(rows)[effective[rows].argmin()]
+            term = np.flatnonzero(design.observed)[abs(influence.bends[row]).argmax()]
+            details["term"] = int(term)
+            evidence += (
+                f"The largest share is that of the term at position {term}. Such terms "
+                "may be rare or extreme observations, or constraint terms. The "
+                "observed standard errors do not rest on the scores."
+            )
     return Finding(
         "degenerate_sandwich",
         influence.names(rows),
         evidence,
         decided=decided,
         details=details,
+        remedy=remedy,
     )
 
 
@@ -190,50 +209,21 @@ def _carried_by_few(influence: Influence) -> Any:
 
 
 def _columns_disagree(influence: Influence) -> Finding | None:
-    """The information equality, which weights and lags are meant to break."""
+    """The information equality, which a sampling design is meant to break."""
     design, found = influence.design, influence.reading.found
-    if design.weights is not None or design.lags is not None:
+    if design.kind == "sandwich":
         return None
-    grouped = bool(
-        design.ways
-        and influence.effective.min() > limits.HANDFUL
-        and not influence.blind.size
-    )
-    if design.ways and not grouped:
-        ratios = np.sqrt(
-            (design.rows(influence.scores) ** 2).sum(axis=1) + influence.known
-        )
-    else:
-        ratios = influence.ratios
+    ratios, count = influence.ratios, len(influence.meat)
     # The equality is a large-sample one, and weak parameters are far from that.
     weak = {x.index for x in found.features if x.shape == "weak"}
     apart = (ratios > limits.MATERIAL) | (ratios < 1 / limits.MATERIAL)
-    if not design.ways:
-        apart &= ~misses(influence.directions, influence.blind)
+    apart &= ~misses(influence.directions, influence.blind)
     rows = []
     for row in np.flatnonzero(apart).tolist():
-        scores, bends, counts = (
-            influence.scores[row : row + 1],
-            influence.bends[row : row + 1],
-            _counts(design),
-        )
-        if grouped:
-            codes = design.ways[int(np.argmin(design.cluster_counts))]
-            scores, bends, counts = (
-                by_cluster(design.observations(scores), codes),
-                by_cluster(bends, codes),
-                1.0,
-            )
-        else:
-            scores = design.rows(scores)
         expected = max(1 - influence.known[row], limits.GONE)
-        z = discrepancy(
-            scores[0] / expected**0.5, bends[0], counts, len(influence.meat)
-        )
-        if (
-            abs(z) > significant(len(influence.meat))
-            and influence.positions[row] not in weak
-        ):
+        scores = design.rows(influence.scores[row : row + 1])[0] / expected**0.5
+        z = discrepancy(scores, influence.bends[row], _counts(design), count)
+        if abs(z) > significant(count) and influence.positions[row] not in weak:
             rows.append(row)
     if not rows:
         return None
@@ -242,18 +232,17 @@ def _columns_disagree(influence: Influence) -> Finding | None:
     return Finding(
         "misspecification",
         tuple(named),
-        "The ratio of the sandwich standard error"
-        + (", without the clusters," if design.ways and not grouped else "")
-        + f" to the observed one is {listing(shown)}. For independent observations "
-        "from a correct model it would be 1, and chance does not explain the gap. "
-        + _causes_that_fit(ratios, ratios[rows], design.size, grouped),
+        "The ratio of the sandwich standard error to the observed one is "
+        f"{listing(shown)}. For independent observations from a correct model it would "
+        "be 1, and chance does not explain the gap. "
+        + _causes_that_fit(ratios, ratios[rows], design.size),
         decided=False,
         details={"ratios": named},
     )
 
 
-def _causes_that_fit(every: Floats, apart: Floats, size: int, grouped: bool) -> str:
-    causes = ["dependence within clusters, which the sandwich allows for"] * grouped
+def _causes_that_fit(every: Floats, apart: Floats, size: int) -> str:
+    causes = []
     if apart.max() > 1:
         causes += [
             "more scatter than the model allows",
@@ -280,80 +269,34 @@ def _causes_that_fit(every: Floats, apart: Floats, size: int, grouped: bool) -> 
     return text
 
 
-def _neighbours_agree(influence: Influence) -> Finding | None:
-    scores, names = influence.reading.found.scores, influence.names(slice(None))
-    return serial_correlation(influence.design, scores, influence.directions, names)
-
-
-def serial_correlation(
-    design: Design, scores: Floats, directions: Floats, names: Sequence[Hashable]
-) -> Finding | None:
-    """Correlation of each score with the one before it, and with several before it."""
-    if (
-        design.lags is not None
-        or design.frequencies is not None
-        or design.size < limits.LEAST_SERIES
-    ):
+def _clusters_of_one_sign(influence: Influence) -> Finding | None:
+    """Clusters excuse any gap between the columns. This pattern suggests another."""
+    design = influence.design
+    if not design.ways:
         return None
-    first = max(design.size - limits.LONGEST_SERIES, 0) // 2
-    part = slice(first, first + limits.LONGEST_SERIES)
-    scores = directions @ design.observations(scores)[:, part]
-    apart: Any = 1.0
-    for codes in design.ways:  # neighbours within a cluster are allowed for
-        apart = apart * (np.diff(codes[part]) != 0)
-    spans = (1,) if design.ways else (1, round(scores.shape[1] ** (1 / 3)) + 1)
-    # Square roots tame the outliers, which would otherwise decide the test.
-    tamed = np.copysign(np.sqrt(np.abs(scores)), scores)
-    tamed -= tamed.mean(axis=1, keepdims=True)
-    rows, ratios = np.zeros(len(scores), dtype=bool), np.ones(len(scores))
-    for span in spans:
-        z = _studentized(_lagged_products(tamed, span) * apart)
-        if np.abs(z).max() > significant(len(scores) * len(spans)):
-            products = _lagged_products(scores, span) * apart
-            ratio = np.sqrt(
-                np.maximum(1 + 2 * products.sum(axis=1) / (scores**2).sum(axis=1), 0)
+    scores = design.observations(influence.scores)
+    alone = (design.rows(influence.scores) ** 2).sum(axis=1)
+    rows = np.zeros(len(scores), dtype=bool)
+    for codes, count in zip(design.ways, design.cluster_counts, strict=True):
+        if count > limits.HANDFUL:
+            net, gross = (
+                (by_cluster(x, codes) ** 2).sum(axis=1) for x in (scores, abs(scores))
             )
-            material = np.where(
-                z > 0,
-                ratio > limits.MATERIAL,
-                (span == 1) & (ratio < limits.ALTERNATING),
-            )
-            new = (
-                material
-                & (np.abs(z) > significant(len(scores) * len(spans)))
-                & (np.sign(z) * _studentized(products) > limits.Z95)
-            )
-            rows, ratios = rows | new, np.where(new, ratio, ratios)
+            rows |= (net > limits.ONE_SIGN * gross) & (net > limits.NEAR_ONE * alone)
     if not rows.any():
         return None
-    named = [names[row] for row in np.flatnonzero(rows).tolist()]
-    lag_one = _lagged_products(scores, 1).sum(axis=1) / (scores**2).sum(axis=1)
-    shown = [
-        f"{x:.2g} for {name}" for name, x in zip(named, lag_one[rows], strict=True)
-    ]
     return Finding(
-        "serial_correlation",
-        tuple(named),
-        "The scores of neighbouring terms are correlated beyond chance: at lag one, by "
-        f"{listing(shown)}. This matters only if the order of the terms means "
-        "something, such as time or place. If it does, both standard errors are too "
-        f"{'small' if ratios.max() > 1 else 'large'}.",
+        "misspecification",
+        influence.names(rows),
+        "Within each cluster nearly all the scores have one sign. Either the outcome "
+        "hardly varies within a cluster, which the sandwich allows for, or the terms "
+        "use the data of other clusters, as those of Cox's partial likelihood do.",
         decided=False,
-        details={
-            "autocorrelations": dict(zip(named, lag_one[rows].tolist(), strict=True))
-        },
+        remedy="If each term uses only its own cluster's data, nothing is amiss. "
+        "Otherwise the sandwich is invalid: resample the clusters' data and fit again.",
     )
 
 
-def _lagged_products(series: Floats, span: int) -> Floats:
-    """Each entry times the sum of the `span` entries before it."""
-    if span == 1:
-        return series[:, 1:] * series[:, :-1]
-    sums = series[:, :-1].cumsum(axis=1)
-    sums[:, span:] -= sums[:, :-span].copy()
-    return series[:, 1:] * sums
-
-
-def _studentized(products: Floats) -> Floats:
-    spread = np.sqrt(np.einsum("ij,ij->i", products, products))
-    return products.sum(axis=1) / (spread + limits.EPS**2)
+def _neighbours_agree(influence: Influence) -> Finding | None:
+    scores, names = influence.reading.found.scores, influence.names(slice(None))
+    return serial_correlation(influence.design, scores, influence.directions, names)

@@ -11,7 +11,7 @@ from .._arguments import Floats
 from .._derivatives.jacobian import guarded
 from .._diagnosis.findings import Finding
 from .._diagnosis.fit import Fit
-from .._diagnosis.sandwich import serial_correlation
+from .._diagnosis.serial import serial_correlation
 from .._inference.covariance import Covariances
 from .solution import j_test, spare_equations
 from .system import Criterion

@@ -37,7 +37,7 @@ def assumption(covariances: Covariances, kind: Kind) -> str:
     if len(design.ways) > 1:
         return "that observations are independent unless they share a cluster"
     if design.ways:
-        return "that the clusters are independent"
+        return "that the clusters are independent, and their terms share no data"
     if design.lags is not None:
         lags = "" if scores is None else ", " + counted(design.bandwidth(scores), "lag")
         return (

@@ -169,7 +169,7 @@ def _moved(covariances: Covariances, rows: Floats) -> Flags:
 def _qualified(fit: Fit, draws: Floats) -> tuple[list[Finding], Flags]:
     """The findings that bear on the bootstrap, and the parameters that it serves."""
     parameters = fit.problem.parameters
-    findings = [x for x in fit.findings if not immune(fit, x, "sandwich")]
+    findings = [x for x in fit.findings if not immune(x, "sandwich")]
     lost = {name for x in findings if x.cause in _INCONSISTENT for name in x.parameters}
     valid = np.array([name not in lost for name in parameters.names])
     valid[list(parameters.fixed)] = False

@@ -10,7 +10,6 @@ import numpy as np
 from .. import _thresholds as limits
 from .._arguments import Floats
 from .._diagnosis.findings import Finding
-from .._diagnosis.fit import Fit
 from . import display
 from .covariance import Correction, Covariances, Flags, Kind
 from .laws import Law
@@ -115,19 +114,13 @@ def inherited(g: Transform, kind: Kind) -> list[Finding]:
         x
         for x in g.fit.findings
         if (inputs & set(x.parameters) or not x.parameters)
-        and not immune(g.fit, x, kind)
+        and not immune(x, kind)
         and not _spared(g, x)
     ]
 
 
-def immune(fit: Fit, finding: Finding, kind: Kind) -> bool:
-    """Whether a finding leaves this kind of covariance as good as it was.
-
-    Where the columns disagree, the sandwich may be the wrong one, unless the user has
-    said how the terms were sampled.
-    """
-    if finding.cause == "misspecification":
-        return kind == "sandwich" == fit.problem.design.kind
+def immune(finding: Finding, kind: Kind) -> bool:
+    """Whether a finding leaves this kind of covariance as good as it was."""
     return (finding.cause, kind) == ("degenerate_sandwich", "observed")
 
 

@@ -1,10 +1,13 @@
 """Misspecification, and sandwiches that rest on too little."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import signal
 
-from fisherkit import analyze
+from fisherkit import analyze, fit
 
 
 def causes(report):
@@ -39,13 +42,40 @@ def test_heavy_tails_spoil_the_variance_only():
     assert causes(regression(np.ones((1000, 1)), y)) == {"misspecification": (1,)}
 
 
-def test_dependence_shows_only_through_clusters():
+@pytest.mark.parametrize("sd", [0.1, 1, 10])
+def test_clusters_that_are_declared_and_matter_are_no_finding(sd):
     rng = np.random.default_rng(0)
     groups = np.arange(600) % 30
-    y = 0.7 * rng.normal(size=30)[groups] + rng.normal(size=600)
-    assert not regression(np.ones((600, 1)), y).findings
-    clustered = regression(np.ones((600, 1)), y, clusters=groups)
-    assert 0 in causes(clustered)["misspecification"]
+    y = sd * (0.7 * rng.normal(size=30)[groups] + rng.normal(size=600))
+    report = analyze(lambda t: -((y - t[0]) ** 2) / 2, [y.mean()], clusters=groups)
+    assert report.se()[0] > 2 * y.std() / np.sqrt(600)
+    assert report.findings == []
+
+
+def test_a_partial_likelihood_in_clusters_is_a_finding():
+    groups = np.arange(400) % 40
+    order = np.random.default_rng(0).exponential(np.exp(-0.3 * (groups % 2))).argsort()
+    x = groups[order] % 2
+    cox = lambda t: t[0] * x - np.log(np.cumsum(np.exp(t[0] * x)[::-1])[::-1])
+    report = fit(cox, [0], clusters=groups[order])
+    assert "partial likelihood" in report.findings[0].evidence
+    assert report.wald_test(0).findings == report.findings
+
+
+def test_a_term_that_carries_a_parameter_is_named():
+    y = np.random.default_rng(0).normal(size=200)
+    y[[70, 71]] = 5.1, 4.9
+    (finding,) = fit(lambda t: -((y - t[0] - t[1] * (y > 4)) ** 2) / 2, [0, 0]).findings
+    assert finding.details["term"] in (70, 71)
+
+
+def test_mild_serial_dependence_is_mostly_found():
+    rng, found = np.random.default_rng(0), Counter()
+    for rho in [0, 0.3] * 100:
+        y = signal.lfilter([1], [1, -rho], rng.normal(size=300))
+        found[rho] += "serial_correlation" in causes(regression(np.ones((300, 1)), y))
+    assert found[0] == 0
+    assert found[0.3] > 75
 
 
 def test_true_models_rarely_raise_an_alarm():
