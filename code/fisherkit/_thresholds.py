@@ -325,6 +325,10 @@ NULL_ON_BOUND = 1e-3
 DEPENDENT_RESTRICTIONS = 1e-6
 # A restricted maximum above the estimate by more than this shows a second peak.
 HIGHER_RESTRICTED = 0.01
+# Two models give the same terms if they differ by less: too little to move a test.
+NESTED = 0.01
+# A score this small beside the others is zero, but for how well its point was located.
+VANISHING_SCORE = 0.02
 # A test statistic below this is zero but for the tolerance of the searches.
 ZERO_STATISTIC = 1e-6
 # The end of a profile interval or a contour is found to this share of its distance.

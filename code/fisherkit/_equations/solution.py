@@ -32,11 +32,6 @@ class Solution(Report):
         super().__init__(fit, Covariances(fit, design, likelihood=False))
         self._estimate = estimate
 
-    @property
-    def loglike(self) -> float:
-        """NaN, since estimating equations have no likelihood."""
-        return np.nan
-
     def j_test(self) -> HypothesisTest:
         """Hansen's test that all the equations hold at one value of the parameters.
 
@@ -60,11 +55,6 @@ class Solution(Report):
         criterion, theta = self._estimate.criterion, self._fit.estimate.theta
         centred = replace(criterion, target=criterion.system.total(theta))
         return _Resolve(centred, theta, not spare_equations(self._estimate))
-
-    def _summary(self) -> str:
-        term = " Below, the log-likelihood is minus half the GMM criterion."
-        mentioned = any("log-likelihood" in x.evidence for x in self._fit.findings)
-        return super()._summary() + term * mentioned
 
     def _criteria(self) -> list[str]:
         if not (spare_equations(self._estimate) and self._estimate.efficient):

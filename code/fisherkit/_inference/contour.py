@@ -14,6 +14,7 @@ from .._diagnosis.fit import Fit
 from .._problem.problem import Problem
 from .covariance import Covariances, Kind
 from .crossing import Line
+from .display import axes
 from .restriction import off_ridges, summit
 
 if TYPE_CHECKING:
@@ -57,10 +58,7 @@ class Contour:
         -------
         matplotlib.axes.Axes
         """
-        if ax is None:
-            from matplotlib import pyplot
-
-            ax = pyplot.subplots()[1]
+        ax = axes(ax)
         closed = lambda points: np.r_[points, points[:1]].T
         ax.plot(*closed(self.points), label=f"profile, {100 * self.level:g}%")
         if np.isfinite(self.ellipse).all():

@@ -110,6 +110,17 @@ class Covariances:
             result[np.ix_(keep, keep)] = (product + product.T) / 2
         return result
 
+    def of_parameters(
+        self, kind: Kind | None, small_sample: Correction | None
+    ) -> Floats:
+        kind = self.resolve(kind, small_sample)
+        return self.of(self.fit.root, self.fit.valid, kind, small_sample)
+
+    def errors(
+        self, kind: Kind | None, small_sample: Correction | None = None
+    ) -> Floats:
+        return np.sqrt(self.of_parameters(kind, small_sample).diagonal())
+
     def middle(self, kind: Kind, small_sample: Correction = False) -> Middle:
         if (kind, small_sample) not in self._middles:
             self._middles[kind, small_sample] = self._middle(kind, small_sample)
@@ -141,6 +152,10 @@ class Covariances:
         self, rows: Floats, kind: Kind, small_sample: Correction | None
     ) -> Law:
         basis = np.linalg.qr(rows.T).Q.T
+        # Turned to axes that do not depend on how the restrictions were written.
+        sizes = np.linalg.norm(self.fit.root, axis=1)
+        parameters = self.fit.root[sizes > 0] / sizes[sizes > 0, None]
+        basis = np.linalg.svd(basis @ parameters.T).U.T @ basis
         return joint(self.laws(basis, kind, small_sample, alone=len(rows) == 1))
 
     def _middle(self, kind: Kind, small_sample: Correction) -> Middle:

@@ -1,14 +1,18 @@
-"""Results as text, and as HTML for a notebook."""
+"""Results as text, as HTML for a notebook, and on a figure."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from textwrap import fill
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._arguments import Floats
 from .._diagnosis.findings import Finding
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 WIDTH = 76
 
@@ -87,3 +91,12 @@ def p_value(p: float) -> str:
 
 def interval_cells(columns: Mapping[str, Floats]) -> dict[str, list[str]]:
     return {x: numbers(columns[x], 4, columns["std_error"]) for x in ("low", "high")}
+
+
+def axes(given: "Axes | None") -> "Axes":
+    """The axes that were given, or those of a new figure."""
+    if given is not None:
+        return given
+    from matplotlib import pyplot
+
+    return pyplot.subplots()[1]

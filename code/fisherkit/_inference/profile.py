@@ -15,6 +15,7 @@ from .._problem.problem import Problem
 from .._search.interval import profile_interval
 from .covariance import Covariances, Kind
 from .crossing import Line, Path
+from .display import axes
 from .restriction import directions, off_ridges, summit
 from .transform import Transform, Vector
 
@@ -74,10 +75,7 @@ class Profile:
         -------
         matplotlib.axes.Axes
         """
-        if ax is None:
-            from matplotlib import pyplot
-
-            ax = pyplot.subplots()[1]
+        ax = axes(ax)
         depth, values = self.depth, self._grid()
         ax.plot(values, [-self.drop(value) for value in values], label="profile")
         if np.isfinite(self.se):

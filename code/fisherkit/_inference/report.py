@@ -9,19 +9,20 @@ import numpy as np
 from .._arguments import Floats, as_count
 from .._derivatives.objective import Objective
 from .._diagnosis.fit import Fit
-from . import assumptions, display, profile
+from . import criteria, display, profile, summary
 from .bootstrap import Bootstrap, bootstrap
 from .contour import Contour, contour
 from .covariance import Correction, Covariances, Kind
 from .delta import Delta, delta
-from .laws import Law, as_level
+from .laws import as_level
+from .nested import compare
 from .profile import Profile
 from .ratio import lr_test
 from .resampling import Refit
 from .restriction import as_restriction, off_ridges
 from .score import score_test
 from .significance import HypothesisTest, wald_test
-from .table import as_frame, wald_columns
+from .table import as_frame, parameter_columns
 from .transform import as_vector
 
 
@@ -91,19 +92,19 @@ class Report(display.Displayed):
     @property
     def loglike(self) -> float:
         """The log-likelihood at the estimate, weighted, without declared penalties."""
-        design, terms = self._covariances.design, self._fit.estimate.values
-        kept = np.delete(terms, design.roles.get("penalty", []))
-        return float(kept.sum() * design.mean_weight)
+        return criteria.loglike(self._covariances)
 
     @property
     def aic(self) -> float:
         r"""$-2 \ell + 2k$, for $k$ free parameters. NaN under weights or a penalty."""
-        return self._criterion(2)
+        return criteria.penalized(self._covariances, 2)
 
     @property
     def bic(self) -> float:
         r"""$-2 \ell + k \log n$. NaN where `aic` is, and for a total."""
-        return self._criterion(np.log(self.observations or np.nan))
+        return criteria.penalized(
+            self._covariances, np.log(self.observations or np.nan)
+        )
 
     @property
     def tic(self) -> float:
@@ -111,11 +112,7 @@ class Report(display.Displayed):
 
         It is Takeuchi's form of `aic` for a model that may be wrong. NaN for a total.
         """
-        if self._fit.void or self._fit.scores is None:
-            return np.nan
-        effective = np.trace(self._covariances.middle("sandwich").matrix)
-        mean_weight = self._covariances.design.mean_weight
-        return float(2 * effective * mean_weight - 2 * self.loglike)
+        return criteria.takeuchi(self._covariances)
 
     def cov(self, kind: Kind | None = None, *, small_sample: Correction = False) -> Any:
         r"""The covariance of the estimate.
@@ -145,7 +142,8 @@ class Report(display.Displayed):
             If `kind` is unknown, needs scores that a total does not have, or is
             invalid under sampling weights.
         """
-        return self._fit.problem.parameters.attach(self._cov(kind, small_sample))
+        cov = self._covariances.of_parameters(kind, small_sample)
+        return self._fit.problem.parameters.attach(cov)
 
     def se(self, kind: Kind | None = None, *, small_sample: Correction = False) -> Any:
         """The standard errors: the square roots of the diagonal of `cov`.
@@ -162,7 +160,8 @@ class Report(display.Displayed):
         (k,) ndarray or pandas.Series
             NaN for each parameter that has none; a finding says why.
         """
-        return self._fit.problem.parameters.attach(self._se(kind, small_sample))
+        errors = self._covariances.errors(kind, small_sample)
+        return self._fit.problem.parameters.attach(errors)
 
     def table(
         self,
@@ -194,12 +193,12 @@ class Report(display.Displayed):
             freedom `df` and the causes of the `findings`.
         """
         kind = self._covariances.resolve(kind, small_sample)
-        columns, laws = self._columns(kind, level, small_sample)
+        columns, laws = parameter_columns(self._covariances, kind, level, small_sample)
         return as_frame(
             self.names,
             columns,
             kind=kind,
-            assumes=assumptions.assumption(self._covariances, kind),
+            assumes=summary.assumption(self._covariances, kind),
             df=[law.df for law in laws],
             findings=[finding.cause for finding in self._fit.findings],
         )
@@ -284,8 +283,9 @@ class Report(display.Displayed):
 
         Parameters
         ----------
-        restriction : callable, mapping, name or list of names
-            As for `wald_test`.
+        restriction : callable, mapping, name or list of names, or Report
+            As for `wald_test`; or the fit of a smaller or a larger model to the same
+            observations, in any parameters.
         kind : {"observed", "opg", "sandwich"}, optional
             Unless it is `"observed"`, the statistic is divided by the mean design
             effect of the restriction. The default is the attribute `kind`.
@@ -293,8 +293,16 @@ class Report(display.Displayed):
         Returns
         -------
         HypothesisTest
+
+        Raises
+        ------
+        ValueError
+            If two fits differ in their designs, or no point of the larger model gives
+            the terms of the smaller. Totals can be checked only through their names.
         """
         kind = self._covariances.resolve(kind)
+        if isinstance(restriction, Report):
+            return compare(self._covariances, restriction._covariances, kind)
         with self._resume("likelihood-ratio test") as f:
             null = as_restriction(self._fit, restriction)
             return lr_test(f, self._covariances, null, kind)
@@ -458,65 +466,8 @@ class Report(display.Displayed):
         fit = self._fit
         return Refit(off_ridges(fit), fit.estimate.theta, fit.root, fit.scales)
 
-    def _criterion(self, cost: float) -> float:
-        design = self._covariances.design
-        if self._fit.void or design.weights is not None or "penalty" in design.roles:
-            return np.nan
-        return float(cost * len(self._fit.problem.free) - 2 * self.loglike)
-
-    def _cov(self, kind: Kind | None, small_sample: Correction | None) -> Floats:
-        kind = self._covariances.resolve(kind, small_sample)
-        return self._covariances.of(self._fit.root, self._fit.valid, kind, small_sample)
-
-    def _se(self, kind: Kind | None, small_sample: Correction | None = None) -> Floats:
-        return np.sqrt(self._cov(kind, small_sample).diagonal())
-
-    def _columns(
-        self, kind: Kind, level: float, small_sample: Correction | None
-    ) -> tuple[dict[str, Floats], list[Law]]:
-        errors = self._se(kind, small_sample)
-        laws = self._covariances.laws(self._fit.root, kind, small_sample)
-        laws = [x if se > 0 else Law() for x, se in zip(laws, errors, strict=True)]
-        return wald_columns(self._fit.estimate.theta, errors, laws, level), laws
-
     def _page(self) -> display.Page:
-        fit, covariances = self._fit, self._covariances
-        columns, laws = self._columns(covariances.default, 0.95, None)
-        letter = "z" if covariances.default == "observed" else "t"
-        shown = {
-            **{f"{x} se": display.numbers(self._se(x)) for x in covariances.shown},
-            letter: [
-                f"{z:.2f}" if abs(z) < 1e3 else f"{z:.3g}" for z in columns["statistic"]
-            ],
-            "p": [display.p_value(p) for p in columns["p_value"]],
-            **display.interval_cells(columns),
-        }
-        for i in fit.problem.parameters.fixed:
-            for title, column in shown.items():
-                column[i] = "fixed" if title.endswith(" se") else ""
-        estimates = display.numbers(columns["estimate"], 6, columns["std_error"])
-        cells = display.cells("parameter", self.names, {"estimate": estimates, **shown})
-        notes = [f"{assumptions.sample(covariances)}. {self._summary()}"]
-        if fit.valid.any():
-            notes += [
-                f"The {kind} se assumes {assumptions.assumption(covariances, kind)}."
-                for kind in covariances.shown
-            ]
-            notes.append(
-                f"{letter}, p and the 95% interval use the {covariances.default} se"
-                f"{assumptions.reference(laws)}."
-            )
-        return display.Page(
-            cells, notes + ["No findings."] * (not fit.findings), fit.findings
-        )
-
-    def _summary(self) -> str:
-        if not self._fit.valid.any():
-            return "No parameter has a standard error."
-        source = self.method.replace("differences", "by differences")
-        digits = assumptions.counted(int(self.digits), "digit")
-        accuracy = f"Derivatives {source}, good to about {digits}."
-        return ". ".join(filter(None, [", ".join(self._criteria()), accuracy]))
+        return summary.page(self._covariances, self._criteria())
 
     def _criteria(self) -> list[str]:
         values = {"Log-likelihood": self.loglike, "AIC": self.aic, "BIC": self.bic}

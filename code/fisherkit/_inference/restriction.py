@@ -59,8 +59,8 @@ def as_restriction(fit: Fit, given: Any) -> Restriction:
     """From a function, a mapping of names to values, or names that are all zero."""
     if hasattr(given, "lr_test"):
         raise ValueError(
-            "restriction must say what the smaller model imposes, such as the names of "
-            "the parameters that it sets to zero. Its report does not"
+            "only lr_test compares two fits. Here restriction must say what the "
+            "smaller model imposes, such as the names of the parameters that are zero"
         )
     if callable(given):
         restriction = _from_function(fit, as_vector(fit, given, "restriction"))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Floats
+from .covariance import Correction, Covariances, Kind
 from .laws import Law, as_level
 
 
@@ -25,6 +26,15 @@ def wald_columns(
         "low": estimates - half,
         "high": estimates + half,
     }
+
+
+def parameter_columns(
+    covariances: Covariances, kind: Kind, level: float, small_sample: Correction | None
+) -> tuple[dict[str, Floats], list[Law]]:
+    fit, errors = covariances.fit, covariances.errors(kind, small_sample)
+    laws = covariances.laws(fit.root, kind, small_sample)
+    laws = [x if se > 0 else Law() for x, se in zip(laws, errors, strict=True)]
+    return wald_columns(fit.estimate.theta, errors, laws, level), laws
 
 
 def as_frame(

@@ -1,11 +1,63 @@
-"""What the columns of a report assume, in words."""
+"""The printed report: its table, and what the columns assume."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from . import display
 from .covariance import Covariances, Kind
 from .laws import Law
+from .table import parameter_columns
+
+
+def page(covariances: Covariances, criteria: Sequence[str]) -> display.Page:
+    fit, default = covariances.fit, covariances.default
+    parameters = fit.problem.parameters
+    columns, laws = parameter_columns(covariances, default, 0.95, None)
+    letter = "z" if default == "observed" else "t"
+    shown = {
+        **{
+            f"{x} se": display.numbers(covariances.errors(x)) for x in covariances.shown
+        },
+        letter: [
+            f"{z:.2f}" if abs(z) < 1e3 else f"{z:.3g}" for z in columns["statistic"]
+        ],
+        "p": [display.p_value(p) for p in columns["p_value"]],
+        **display.interval_cells(columns),
+    }
+    for i in parameters.fixed:
+        for title, column in shown.items():
+            column[i] = "fixed" if title.endswith(" se") else ""
+    estimates = display.numbers(columns["estimate"], 6, columns["std_error"])
+    cells = display.cells(
+        "parameter", parameters.names, {"estimate": estimates, **shown}
+    )
+    notes = [f"{sample(covariances)}. {_quality(covariances, criteria)}"]
+    if fit.valid.any():
+        notes += [
+            f"The {kind} se assumes {assumption(covariances, kind)}."
+            for kind in covariances.shown
+        ]
+        notes.append(
+            f"{letter}, p and the 95% interval use the {default} se{reference(laws)}."
+        )
+    mentioned = any("log-likelihood" in x.evidence for x in fit.findings)
+    if mentioned and not covariances.likelihood:
+        notes.append("Below, the log-likelihood is minus half the GMM criterion.")
+    return display.Page(
+        cells, notes + ["No findings."] * (not fit.findings), fit.findings
+    )
+
+
+def _quality(covariances: Covariances, criteria: Sequence[str]) -> str:
+    fit = covariances.fit
+    if not fit.valid.any():
+        return "No parameter has a standard error."
+    source = fit.method.replace("differences", "by differences")
+    accuracy = (
+        f"Derivatives {source}, good to about {counted(int(fit.digits), 'digit')}."
+    )
+    return ". ".join(filter(None, [", ".join(criteria), accuracy]))
 
 
 def counted(count: int, noun: str) -> str:
