@@ -300,6 +300,8 @@ TERM_STEP = 1e-2
 LEVERAGE_ENTRIES = 5e7
 # A unit with a leverage this near 1 is fitted exactly, and has no residual to enlarge.
 FULL_LEVERAGE = 1e-4
+# A change of a leverage that is far below its error, and far above rounding.
+TIE_BREAK = 1e-10
 # With this many effective clusters, unequal leverages move an interval by under 0.1%.
 MANY_CLUSTERS = 2000
 # The default law rests on a jackknife up to this many clusters, beyond which leaving
@@ -358,13 +360,12 @@ STEP_SEARCHES = 6
 EQUATION_TOLERANCE = 1e-12
 # The criterion's curvature serves only the diagnosis, which needs no more than this.
 CRITERION_DIGITS = 4
-# The longest of three central steps for the Jacobian, in standard errors.
-EQUATION_STEP = 0.04
 # Forward differences steer the search, which leaves a GMM estimate about this good.
 EQUATION_DIGITS = 7
 # Exact equations whose squared whitened totals stay above this have not been solved.
 NO_ROOT = 1e-6
-# Iterated GMM stops when reweighting moves the estimate less, in standard errors.
+# Reweightings that move the estimate less, in standard errors, and have ceased to
+# shrink, show only rounding.
 REWEIGHTING_STEP = 1e-5
 # It converges geometrically or not at all.
 REWEIGHTINGS = 100

@@ -30,13 +30,23 @@ def guarded(call: Callable[[Floats], Any], parameters: Parameters) -> Vector:
 
 def jacobian(function: Vector, theta: Floats, basis: Floats) -> Floats:
     """The slope of each value along each column of `basis`, or NaN if it has none."""
+    return jacobian_and_errors(function, theta, basis)[0]
+
+
+def jacobian_and_errors(
+    function: Vector, theta: Floats, basis: Floats, aim: float = 0.0
+) -> tuple[Floats, Floats]:
+    """An error of `aim` is small enough, however small the slope."""
     centre = function(theta)
     assert centre is not None
-    columns = [_slopes(function, theta, x, len(centre)) for x in basis.T]
-    return np.reshape(columns, (basis.shape[1], len(centre))).T
+    columns = [_slopes(function, theta, x, len(centre), aim) for x in basis.T]
+    both = np.reshape(columns, (basis.shape[1], 2, len(centre)))
+    return both[:, 0].T, both[:, 1].T
 
 
-def _slopes(function: Vector, theta: Floats, direction: Floats, count: int) -> Floats:
+def _slopes(
+    function: Vector, theta: Floats, direction: Floats, count: int, aim: float
+) -> tuple[Floats, Floats]:
     """Central differences over halving steps, extrapolated as far as suits each."""
     best, least = np.full(count, np.nan), np.full(count, np.inf)
     previous: list[Floats] = []
@@ -51,7 +61,7 @@ def _slopes(function: Vector, theta: Floats, direction: Floats, count: int) -> F
             error = np.abs(entry - parent)
             best, least = np.where(error < least, entry, best), np.fmin(error, least)
         previous = row
-        settled = least <= limits.SLOPE_ERROR * np.abs(best)
+        settled = least <= np.maximum(limits.SLOPE_ERROR * np.abs(best), aim)
         if len(row) == limits.SLOPE_HALVINGS or settled.all():
             break
-    return best
+    return best, least

@@ -1,10 +1,13 @@
 """Derivatives from the user's own scores."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
 from .differences import Derivatives, halving, mixed_directions
+from .jacobian import jacobian
 from .objective import Objective, Point
 
 
@@ -45,29 +48,45 @@ def from_scores(f: Objective, centre: Point, basis: Floats) -> Derivatives | Non
     )
 
 
+class Mismatch(NamedTuple):
+    """A supplied slope that differences contradict."""
+
+    parameter: int
+    term: int
+    given: float
+    measured: float
+
+
 def require_true_scores(f: Objective, point: Point) -> None:
     """Refuse scores that differences contradict, naming the first wrong parameter."""
+    if found := mismatch(f, point):
+        raise ValueError(
+            f"score is not the derivative of loglike: for "
+            f"{f.problem.parameters.names[found.parameter]} at {point.theta} it gives "
+            f"{found.given:.6g}, where differences give {found.measured:.6g}"
+        )
+
+
+def mismatch(f: Objective, point: Point) -> Mismatch | None:
     axes = np.diag(f.scales)[:, f.free]
     f.problem.supplied_scores(point.theta)  # its errors are the user's to see
-    if not f.free or not _contradiction(
-        f, point, axes @ mixed_directions(len(f.free))[0]
-    ):
-        return
-    for i in f.free:
-        if found := _contradiction(f, point, f.axis(i)):
-            given, measured = (x / f.scales[i] for x in found)
-            raise ValueError(
-                f"score is not the derivative of loglike: for "
-                f"{f.problem.parameters.names[i]} at {point.theta} it gives "
-                f"{given:.6g}, where differences give {measured:.6g}"
-            )
+    if f.free and _contradiction(f, point, axes @ mixed_directions(len(f.free))[0]):
+        for i in f.free:
+            if found := _contradiction(f, point, f.axis(i)):
+                term, given, measured = found
+                return Mismatch(i, term, given / f.scales[i], measured / f.scales[i])
+    return None
 
 
 def _contradiction(
     f: Objective, point: Point, direction: Floats
-) -> tuple[float, float] | None:
+) -> tuple[int, float, float] | None:
     """A given slope and a measured one, if two steps agree with each other only."""
-    given = supplied_scores(f, point.theta, direction[:, None])
+    if f.solved:  # a step also moves the parameters that follow from constraints
+        tangent = jacobian(f.problem.complete, point.theta, direction[:, None])
+    else:
+        tangent = direction[:, None]
+    given = supplied_scores(f, point.theta, tangent)
     if given is None:
         return None
     previous = None
@@ -84,6 +103,6 @@ def _contradiction(
             and np.linalg.norm(slopes - previous) < limits.GONE * gap
         ):
             worst = int(gaps.argmax())
-            return float(given[0, worst]), float(slopes[worst])
+            return worst, float(given[0, worst]), float(slopes[worst])
         previous = slopes
     return None

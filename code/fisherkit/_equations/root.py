@@ -1,104 +1,168 @@
 """The search for the root of the equations, or for the least GMM criterion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
+from .._derivatives.jacobian import jacobian
 from .._derivatives.meter import Meter
-from .system import Criterion
+from .._derivatives.objective import Objective
+from .._problem.problem import pose
+from .._search.maximum import maximize
+from .criterion import Criterion
+from .system import System
 
 
 @dataclass(frozen=True)
 class Root:
     theta: Floats
-    steps: Floats  # for each free parameter, one that suits a forward difference
-    converged: bool
+    steps: Floats  # for each parameter, one that suits a forward difference
+    converged: bool = False
+
+    @property
+    def scales(self) -> Floats:
+        """Steps that change the residuals by about 1."""
+        return self.steps / limits.FORWARD_CHANGE
 
 
-def free_positions(criterion: Criterion) -> list[int]:
-    parameters = criterion.system.parameters
-    return [i for i in range(len(parameters.names)) if i not in parameters.fixed]
+def starting(theta: Floats) -> Root:
+    return Root(theta, limits.FORWARD_CHANGE * np.where(theta, np.abs(theta), 1))
 
 
-def first_steps(criterion: Criterion, theta: Floats) -> Floats:
-    return (
-        limits.FORWARD_CHANGE
-        * np.where(theta, np.abs(theta), 1)[free_positions(criterion)]
-    )
+def tolerance(system: System) -> float:
+    """The move, in standard errors, that leaves them their digits."""
+    return limits.LOCATION[1] * 10.0**-system.digits
+
+
+def beside(system: System, theta: Floats, step: Floats) -> Floats | None:
+    """The point a step away, or a step back if only that is allowed."""
+    points = (system.complete(theta + sign * step) for sign in (1, -1))
+    return next((point for point in points if point is not None), None)
 
 
 def forward_slopes(
     criterion: Criterion, theta: Floats, steps: Floats, meter: Meter
 ) -> tuple[Floats, Floats]:
-    """The Jacobian of the residuals, and the steps that it took.
+    """The Jacobian of the residuals in the free parameters, and the steps it took.
 
     Each step is rescaled until it changes the residuals by about `FORWARD_CHANGE`, so
     that no units need be known.
     """
-    parameters, free = criterion.system.parameters, np.array(free_positions(criterion))
+    system, steps = criterion.system, steps.copy()
     meter.count()
-    centre, steps = criterion.residuals(theta), steps.copy()
-    slopes, pending = np.zeros((len(centre), len(free))), np.arange(len(free))
+    supplied = system.jac is not None
+    centre = (criterion.supplied_slopes if supplied else criterion.residuals)(theta)
+
+    def changes(points: list[Floats]) -> Floats:
+        if supplied:
+            return (np.array(points) - theta) @ centre.T
+        meter.count(len(points))
+        return np.array(meter.map(criterion.residuals, points)) - centre
+
+    slopes, pending = np.zeros((len(theta), len(centre))), np.array(system.free)
     for _ in range(limits.STEP_SEARCHES):
-        moved = np.tile(theta, (len(pending), 1))
-        rows, columns = np.arange(len(pending)), free[pending]
-        inward = np.where(
-            theta[columns] + steps[pending] <= parameters.high[columns], 1, -1
-        )
-        moved[rows, columns] += inward * steps[pending]
-        moved = np.clip(moved, parameters.low, parameters.high)
-        meter.count(len(moved))
-        changes = np.array(meter.map(criterion.residuals, list(moved))) - centre
-        taken = moved[rows, columns] - theta[columns]
-        slopes[:, pending] = np.nan_to_num(changes.T / taken, posinf=0, neginf=0)
-        ratios = limits.FORWARD_CHANGE / np.linalg.norm(changes, axis=1)
-        ratios = np.clip(np.nan_to_num(ratios, nan=0), 1e-3, 1e3)
-        off = np.abs(np.log10(ratios)) > 1.5
+        tried = {i: beside(system, theta, np.diag(steps)[i]) for i in pending.tolist()}
+        moved = {i: point for i, point in tried.items() if point is not None}
+        ratios = np.zeros(len(theta))
+        if rows := list(moved):
+            found = changes(list(moved.values()))
+            taken = np.array([[moved[i][i] - theta[i]] for i in rows])
+            slopes[rows] = np.nan_to_num(found / taken, posinf=0, neginf=0)
+            ratios[rows] = limits.FORWARD_CHANGE / np.linalg.norm(found, axis=1)
+        ratios = np.clip(np.nan_to_num(ratios[pending], nan=0), 1e-3, 1e3)
         # Where the equations ignore a parameter, its step must not grow without end.
-        steps[pending] = np.minimum(steps[pending] * ratios, 1 + np.abs(theta[columns]))
-        if not len(pending := pending[off]):
+        steps[pending] = np.minimum(steps[pending] * ratios, 1 + np.abs(theta[pending]))
+        if not len(pending := pending[np.abs(np.log10(ratios)) > 1.5]):
             break
-    return slopes, steps
+    return slopes[system.free].T, steps
 
 
-def minimize(criterion: Criterion, theta: Floats, steps: Floats, meter: Meter) -> Root:
-    """By SciPy's trust-region least squares, from `theta`."""
+def minimize(criterion: Criterion, start: Root, meter: Meter) -> Root:
+    criterion = replace(criterion, system=criterion.system.anchored(start.theta))
+    root, obstructed = _by_least_squares(criterion, start, meter)
+    if obstructed:
+        return _along_edges(criterion, root, meter)
+    if root.converged and criterion.system.digits > limits.EQUATION_DIGITS:
+        return _polished(criterion, root, meter)
+    return root
+
+
+def _by_least_squares(
+    criterion: Criterion, start: Root, meter: Meter
+) -> tuple[Root, bool]:
+    """By SciPy's trust region; and whether a constraint was in its way."""
     from scipy.optimize import least_squares
 
-    parameters, free = criterion.system.parameters, free_positions(criterion)
-    low, high = parameters.low[free], parameters.high[free]
-    slopes, steps = forward_slopes(criterion, theta, steps, meter)
+    system, theta, free = criterion.system, start.theta, criterion.system.free
+    low, high = system.parameters.low[free], system.parameters.high[free]
+    if system.constraints:  # SciPy would nudge a start off a bound, and break them
+        low, high = np.full(len(free), -np.inf), np.full(len(free), np.inf)
+    slopes, steps = forward_slopes(criterion, theta, start.steps, meter)
     # SciPy's tolerances are absolute or relative to x, so x is made a move in errors.
     sizes = np.linalg.norm(slopes, axis=0)
-    unit = 1 / np.where(sizes > 0, sizes, 1)
+    unit, obstructed = 1 / np.where(sizes > 0, sizes, 1), False
 
-    def full(x: Floats) -> Floats:
+    def full(x: Floats) -> Floats | None:
         moved = theta.copy()
         moved[free] = np.clip(theta[free] + unit * x, low, high)
-        return moved
+        return system.complete(moved) if system.constraints and x.any() else moved
 
     def residuals(x: Floats) -> Floats:
+        nonlocal obstructed
+        if (point := full(x)) is None:
+            obstructed = True
+            return np.full(len(slopes), np.nan)
         meter.count()
-        return criterion.residuals(full(x))
+        return criterion.residuals(point)
 
     def jacobian(x: Floats) -> Floats:
         nonlocal slopes, steps
         if x.any():
-            slopes, steps = forward_slopes(criterion, full(x), steps, meter)
+            slopes, steps = forward_slopes(criterion, np.array(full(x)), steps, meter)
         return slopes * unit
 
-    tolerance = limits.EQUATION_TOLERANCE
+    # The criterion changes by the square of a move, and can show no more digits.
+    enough = max(tolerance(system) / limits.MARGIN, limits.FORWARD_CHANGE) ** 2
     found = least_squares(
         residuals,
         np.zeros(len(free)),
         jacobian,
         ((low - theta[free]) / unit, (high - theta[free]) / unit),
-        ftol=tolerance,
-        xtol=tolerance,
-        gtol=tolerance,
+        ftol=min(enough, limits.NO_ROOT / limits.MARGIN),
+        xtol=limits.EQUATION_TOLERANCE,
+        gtol=limits.EQUATION_TOLERANCE,
         x_scale="jac",
     )
     x = np.where(found.active_mask, np.copysign(np.inf, found.active_mask), found.x)
-    return Root(full(x), steps, bool(found.success))
+    return Root(np.array(full(x)), steps, bool(found.success)), obstructed
+
+
+def _along_edges(criterion: Criterion, root: Root, meter: Meter) -> Root:
+    """By the search of `fit`, which follows the constraints that bind."""
+    problem, _, calls = pose(criterion, root.theta, "start", **criterion.arguments())
+    meter.count(calls)
+    f = Objective(problem, meter, root.scales)
+    point, converged = maximize(f, root.theta, tolerance=limits.FORWARD_CHANGE)
+    return Root(root.theta if point is None else point.theta, root.steps, converged)
+
+
+def _polished(criterion: Criterion, root: Root, meter: Meter) -> Root:
+    """Gauss-Newton steps with an accurate Jacobian, for as long as they shrink."""
+    system, theta, previous = criterion.system, root.theta, limits.NUDGE
+    inside = (system.parameters.low < theta) & (theta < system.parameters.high)
+    basis = np.diag(root.scales)[:, [i for i in system.free if inside[i]]]
+    for _ in range(limits.POLISHES * bool(basis.size)):
+        tangents = jacobian(system.complete, theta, basis) if system.solved else basis
+        slopes, _ = criterion.slopes(theta, tangents, meter)
+        meter.count()
+        move = np.linalg.lstsq(slopes, -criterion.residuals(theta), limits.FEASIBLE)[0]
+        distance = float(np.linalg.norm(slopes @ move))
+        point = system.complete(theta + tangents @ move)
+        if point is None or not distance < previous:
+            break
+        theta, previous = point, distance
+        if distance < tolerance(system):
+            break
+    return replace(root, theta=theta)

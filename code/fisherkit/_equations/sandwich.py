@@ -2,37 +2,80 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress, pairwise
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .._derivatives.jacobian import guarded
 from .._diagnosis.findings import Finding
 from .._diagnosis.fit import Fit
 from .._diagnosis.serial import serial_correlation
 from .._inference.covariance import Covariances
-from .solution import j_test, spare_equations
-from .system import Criterion
+from .solution import Solution, j_test, spare_equations
+from .system import System
 from .weighting import Estimate
 
 
-def with_sandwich(fit: Fit, found: Estimate) -> Fit:
+def as_solution(fit: Fit, found: Estimate) -> Solution:
     """From the diagnosed maximum of the criterion."""
-    fit = _linearized(fit, found)
+    system = found.criterion.system
+    fit, projection = _linearized(fit, found)
+    influence = partial(_influence, system, projection)
+    if fit.root.size:
+        fit = replace(fit, scores=influence(fit.centre.theta))
+        covariances = Covariances(fit, system.design, influence)
+        more = (*_rejection(fit, found), *_on_the_scores(covariances))
+        fit = replace(fit, findings=fit.findings + more)
+    return Solution(Covariances(fit, system.design, influence), found)
+
+
+def _influence(system: System, projection: Floats, theta: Floats) -> Floats:
+    """Of each observation on the estimate. It takes the place of a score."""
+    return projection @ system.terms(theta)
+
+
+def _linearized(fit: Fit, found: Estimate) -> tuple[Fit, Floats]:
+    """With the root of (G'WG)⁻¹; and what turns the equations into scores along it."""
+    criterion, system = found.criterion, found.criterion.system
+    fit, nothing = _if_solved(fit, found), criterion.whitener[:0]
     if not fit.root.size:
-        return fit
-    covariances = Covariances(fit, found.criterion.system.design, likelihood=False)
-    more = (*_rejection(fit, found), *_on_the_scores(covariances))
-    return replace(fit, findings=fit.findings + more)
+        return fit, nothing
+    with fit.resume("derivatives") as f:
+        slopes, error = criterion.slopes(fit.centre.theta, fit.root, f.meter)
+    left, sizes, right = np.linalg.svd(slopes, full_matrices=False)
+    if not sizes.min() > limits.LEAST_SLOPE:
+        singular = _void(
+            fit,
+            "the Jacobian of the equations is singular",
+            "The criterion is least where the Jacobian of the equations is singular.",
+            "The equations may not identify the parameters, or may not hold together.",
+        )
+        return singular, nothing
+    error = max(error / sizes.min(), found.moved / limits.LOCATION[1])
+    most = min(system.digits, limits.MOST_DIGITS[_on_edge(fit)])
+    digits = float(np.clip(-np.log10(error), 0, most))
+    if any(x.cause == "numerical_noise" for x in fit.findings):
+        digits = min(digits, fit.digits)
+    fit = replace(
+        fit,
+        root=fit.root @ right.T / sizes,
+        digits=digits,
+        method="differences" if system.jac is None else "supplied",
+        calls={**fit.calls, "derivatives": fit.calls["derivatives"] + f.meter.calls},
+    )
+    return fit, -left.T @ criterion.whitener
 
 
-def _linearized(fit: Fit, found: Estimate) -> Fit:
-    """With the root of (G'WG)⁻¹, and each observation's influence as its score."""
-    criterion = found.criterion
-    distance = -2 * fit.estimate.total
-    if not (spare_equations(found) or fit.on_bound or distance < limits.NO_ROOT):
+def _on_edge(fit: Fit) -> bool:
+    return any(x.shape == "edge" for x in fit.examination.features)
+
+
+def _if_solved(fit: Fit, found: Estimate) -> Fit:
+    """The fit, made void if the search did not end at a solution."""
+    distance, confined = -2 * fit.estimate.total, fit.on_bound or _on_edge(fit)
+    if not (spare_equations(found) or confined or distance < limits.NO_ROOT):
         return _void(
             fit,
             "the equations were not solved",
@@ -40,7 +83,7 @@ def _linearized(fit: Fit, found: Estimate) -> Fit:
             "standard deviations from zero.",
             "Try another start, and check that the equations can all hold at once.",
         )
-    if not found.settled:
+    if not found.moved < limits.NUDGE:
         return _void(
             fit,
             "the weights did not settle",
@@ -48,47 +91,7 @@ def _linearized(fit: Fit, found: Estimate) -> Fit:
             "happens where the equations are far from holding together.",
             "Pass steps=2, and look at the J test.",
         )
-    if not fit.root.size:
-        return fit
-    theta = fit.centre.theta
-    slopes, error, calls = _slopes(criterion, theta, fit.root)
-    left, sizes, right = np.linalg.svd(slopes, full_matrices=False)
-    if not sizes.min() > limits.LEAST_SLOPE:
-        return _void(
-            fit,
-            "the Jacobian of the equations is singular",
-            "The criterion is least where the Jacobian of the equations is singular.",
-            "The equations may not identify the parameters, or may not hold together.",
-        )
-    scores = -left.T @ criterion.whitener @ criterion.system.terms(theta)
-    counted = {**fit.calls, "derivatives": fit.calls["derivatives"] + calls}
-    digits = float(np.clip(-np.log10(error / sizes.min()), 0, limits.EQUATION_DIGITS))
-    if any(x.cause == "numerical_noise" for x in fit.findings):
-        digits = min(digits, fit.digits)
-    root = fit.root @ right.T / sizes
-    return replace(fit, root=root, scores=scores, digits=digits, calls=counted)
-
-
-def _slopes(
-    criterion: Criterion, theta: Floats, basis: Floats
-) -> tuple[Floats, float, int]:
-    """The Jacobian of the residuals along `basis`, its error, and the calls made."""
-    function, calls = guarded(criterion.residuals, criterion.system.parameters), 0
-    columns = []
-    for direction in basis.T:
-        central: list[Floats] = []
-        for h in limits.EQUATION_STEP / 2.0 ** np.arange(limits.BISECTIONS):
-            up, down = function(theta + h * direction), function(theta - h * direction)
-            calls += 2
-            if up is not None and down is not None and np.isfinite(up - down).all():
-                central.append((up - down) / (2 * h))
-            if len(central) == 3:
-                break
-        else:
-            central = [np.zeros(len(criterion.whitener))] * 3
-        columns.append([(4 * b - a) / 3 for a, b in pairwise(central)])
-    coarse, fine = np.transpose(columns, (1, 2, 0))
-    return fine, float(np.linalg.norm(fine - coarse)), calls
+    return fit
 
 
 def _void(fit: Fit, reason: str, evidence: str, remedy: str) -> Fit:

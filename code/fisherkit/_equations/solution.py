@@ -13,8 +13,8 @@ from .._inference.covariance import Covariances
 from .._inference.laws import Law
 from .._inference.report import Report
 from .._inference.significance import HypothesisTest, referred, withheld
-from .root import first_steps, free_positions, minimize
-from .system import Criterion
+from .criterion import Criterion
+from .root import minimize, starting
 from .weighting import Estimate
 
 
@@ -27,9 +27,8 @@ class Solution(Report):
     the estimate, and keeps the weighting matrix.
     """
 
-    def __init__(self, fit: Fit, estimate: Estimate) -> None:
-        design = estimate.criterion.system.design
-        super().__init__(fit, Covariances(fit, design, likelihood=False))
+    def __init__(self, covariances: Covariances, estimate: Estimate) -> None:
+        super().__init__(covariances.fit, covariances)
         self._estimate = estimate
 
     def j_test(self) -> HypothesisTest:
@@ -65,7 +64,7 @@ class Solution(Report):
 
 def spare_equations(estimate: Estimate) -> int:
     criterion = estimate.criterion
-    return max(len(criterion.whitener) - len(free_positions(criterion)), 0)
+    return max(len(criterion.whitener) - len(criterion.system.free), 0)
 
 
 def j_test(fit: Fit, estimate: Estimate) -> HypothesisTest:
@@ -89,10 +88,9 @@ class _Resolve:
 
     def __call__(self, counts: Floats) -> Floats | None:
         system = self.criterion.system.reweighted(counts)
+        system = replace(system, digits=limits.CRITERION_DIGITS)
         criterion = replace(self.criterion, system=system)
         with Meter(limits.BUDGET, None, False) as meter, np.errstate(all="ignore"):
-            root = minimize(
-                criterion, self.theta, first_steps(criterion, self.theta), meter
-            )
+            root = minimize(criterion, starting(self.theta), meter)
             rootless = self.exact and -2 * criterion(root.theta) > limits.NO_ROOT
         return root.theta if root.converged and not rootless else None

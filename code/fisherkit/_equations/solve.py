@@ -11,7 +11,7 @@ from .._arguments import as_count
 from .._derivatives.meter import Meter, OutOfCalls
 from .._fitting import analyze
 from .._problem.parameters import as_parameters
-from .sandwich import with_sandwich
+from .sandwich import as_solution
 from .solution import Solution
 from .system import as_system
 from .weighting import estimate
@@ -26,11 +26,14 @@ def solve(
     *,
     args: Any = (),
     fixed: Any = None,
+    constraints: Any = None,
+    jac: Callable[..., Any] | None = None,
     weighting: Any = None,
     steps: int | None = None,
     frequencies: Any = None,
     weights: Any = None,
     lags: int | str | None = None,
+    digits: float | None = None,
     workers: Any = None,
     max_calls: int | None = None,
     progress: bool = True,
@@ -48,8 +51,11 @@ def solve(
         transpose will do. It must be smooth in the parameters.
     start : array_like, pandas.Series or dict
         A rough guess.
-    bounds, names, clusters, args, fixed
+    bounds, names, clusters, args, fixed, constraints
         As for `fit`.
+    jac : callable, optional
+        The derivatives of what `psi` returns, with a last axis for the parameters; or
+        the (m, k) Jacobian of the totals. It is checked against differences before use.
     weighting : (m, m) array_like, optional
         The weighting matrix of the first step. The default is diagonal, and undoes the
         units of the equations.
@@ -57,7 +63,7 @@ def solve(
         How often to minimize. Each step after the first weights by the inverse of the
         uncentred covariance of the equations, under the sampling design. The default
         goes on until the estimate stays put, and so depends on no first weighting.
-    frequencies, weights, lags, workers, max_calls, progress
+    frequencies, weights, lags, digits, workers, max_calls, progress
         As for `fit`.
 
     Returns
@@ -67,7 +73,7 @@ def solve(
     Raises
     ------
     ValueError
-        If an argument is malformed, or `psi` is not finite at `start`.
+        If an argument is malformed, `jac` is wrong, or `psi` is not finite at `start`.
     RuntimeError
         If `max_calls` is spent before there is a solution to diagnose.
 
@@ -93,7 +99,7 @@ def solve(
     budget = limits.BUDGET + limits.BUDGET_PER_PAIR * len(parameters.names) ** 2
     budget = budget if max_calls is None else as_count("max_calls", max_calls)
     with Meter(budget, workers, progress) as meter, np.errstate(all="ignore"):
-        system = as_system(psi, parameters, args, **design)
+        system = as_system(psi, parameters, args, constraints, jac, digits, **design)
         try:
             found = estimate(system, weighting, steps, meter)
         except OutOfCalls:
@@ -103,10 +109,7 @@ def solve(
     fit = analyze(
         found.criterion,
         found.theta,
-        np.c_[parameters.low, parameters.high],
-        parameters.names,
-        fixed={parameters.names[i]: found.theta[i] for i in parameters.fixed},
-        digits=limits.CRITERION_DIGITS,
+        **found.criterion.arguments(),
         workers=workers,
         max_calls=max(budget - meter.calls, 1),
         progress=progress,
@@ -114,4 +117,4 @@ def solve(
     problem = replace(fit.problem, parameters=replace(parameters, start=found.theta))
     fit = replace(fit, problem=problem, calls={"search": meter.calls, **fit.calls})
     with np.errstate(all="ignore"):
-        return Solution(with_sandwich(fit, found), found)
+        return as_solution(fit, found)

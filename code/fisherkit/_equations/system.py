@@ -1,4 +1,4 @@
-"""A user's estimating equations, and the criterion that measures their totals."""
+"""A user's estimating equations, with their parameters, limits and sampling design."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,28 +7,40 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Floats
+from .._problem.constraints import as_constraints
 from .._problem.design import Design, as_design
 from .._problem.estimates import is_instance
 from .._problem.function import Call, first_call
 from .._problem.parameters import Parameters
+from .._problem.problem import BUGS, as_digits
+from .._problem.region import Region
 
 
 @dataclass(frozen=True)
-class System:
-    """It can be pickled if the user's function can."""
+class System(Region):
+    """It can be pickled if the user's functions can."""
 
     call: Call
     design: Design
     shape: tuple[int, ...]  # of the function's output
     labels: Any  # the index and the columns of that output, if it is a frame
     multipliers: Floats
+    jac: Call | None
+    digits: float
 
     @property
-    def parameters(self) -> Parameters:
-        return self.call.parameters
+    def count(self) -> int:
+        """Of the equations."""
+        return int(np.prod(self.shape)) // len(self.multipliers)
+
+    @property
+    def equation_names(self) -> list[Any]:
+        own = self.labels is not None and len(self.labels) == 2
+        return list(min(self.labels.values(), key=len) if own else range(self.count))
 
     def reweighted(self, counts: Floats) -> "System":
-        return replace(self, multipliers=self.multipliers * counts)
+        """For a resample, to which the Jacobian of the totals would not apply."""
+        return replace(self, multipliers=self.multipliers * counts, jac=None)
 
     def terms(self, theta: Floats) -> Floats:
         """A row for each equation and a column for each observation. NaN on failure."""
@@ -37,10 +49,36 @@ class System:
     def total(self, theta: Floats) -> Floats:
         return self._values(theta) @ self.multipliers
 
+    def supplied_jacobian(self, theta: Floats) -> Floats:
+        """Of the totals, with a row for each equation."""
+        assert self.jac is not None
+        output, names = self.jac(theta), list(self.parameters.names)
+        if is_instance(output, "pandas", "DataFrame"):
+            if set(output.columns) == set(names):
+                output = output[names]
+            if set(output.index) == set(self.equation_names):
+                output = output.loc[self.equation_names]
+        slopes = np.asarray(output, dtype=float)
+        each, totals = (*self.shape, len(names)), (self.count, len(names))
+        if _squeezed(slopes.shape) == _squeezed(each):
+            columns = np.moveaxis(slopes.reshape(each), -1, 0)
+            return np.transpose([self._kept(x) @ self.multipliers for x in columns])
+        if _squeezed(slopes.shape) == _squeezed(totals) and (
+            self.design.multipliers is None
+        ):
+            return slopes.reshape(totals)
+        raise ValueError(
+            f"jac must return shape {each}, with the slopes of each value of psi, but "
+            f"returned shape {slopes.shape}. Without weights or frequencies, the "
+            f"Jacobian of the totals, of shape {totals}, will also do"
+        )
+
     def _values(self, theta: Floats) -> Floats:
         try:
             output = self.call(theta)
-        except (ArithmeticError, ValueError):
+        except BUGS:
+            raise
+        except Exception:
             output = np.nan
         if self.labels is not None and hasattr(output, "reindex"):
             output = output.reindex(**self.labels)
@@ -52,23 +90,18 @@ class System:
                     f"{values.shape} at {theta}: its shape must not depend on theta"
                 )
             values = np.full(self.shape, np.nan)  # one number guards the domain
-        return _by_equation(values)
+        return self._kept(values)
+
+    def _kept(self, values: Floats) -> Floats:
+        """By equation, and zero in the rows that do not count."""
+        values = _by_equation(values)
+        if self.design.multipliers is None:
+            return values
+        return np.where(self.design.multipliers > 0, values, 0)
 
 
-@dataclass(frozen=True)
-class Criterion:
-    """Minus half the squared length of the whitened totals: like a log-likelihood."""
-
-    system: System
-    whitener: Floats  # a square root of the weighting matrix
-    target: Floats | float = 0.0  # of the totals
-
-    def __call__(self, theta: Any) -> float:
-        residuals = self.residuals(np.asarray(theta, dtype=float))
-        return -float(residuals @ residuals) / 2
-
-    def residuals(self, theta: Floats) -> Floats:
-        return self.whitener @ (self.system.total(theta) - self.target)
+def _squeezed(shape: tuple[int, ...]) -> list[int]:
+    return [length for length in shape if length != 1]
 
 
 def _by_equation(values: Floats) -> Floats:
@@ -81,8 +114,13 @@ def as_system(
     psi: Callable[..., Any],
     parameters: Parameters,
     args: tuple[Any, ...],
+    constraints: Any,
+    jac: Callable[..., Any] | None,
+    digits: float | None,
     **design: Any,
 ) -> System:
+    region = Region(parameters, as_constraints(constraints, parameters), ()).started()
+    parameters, free = region.parameters, len(region.free)
     call, output, _ = first_call(psi, "psi", parameters, args)
     try:
         values = np.asarray(output, dtype=float)
@@ -90,20 +128,13 @@ def as_system(
         raise ValueError(
             f"psi must return one array of real numbers: {error}"
         ) from None
-    free = len(parameters.names) - len(parameters.fixed)
     if not free:
-        raise ValueError("fixed holds every parameter, so there is nothing to solve")
+        raise ValueError("no parameter is free, so there is nothing to solve")
     count, rows = _by_equation(values).shape if values.ndim in (1, 2) else (0, 0)
     if not free <= count < rows:
         raise ValueError(
             "psi must return a row for each observation and a column for each of at "
             f"least {free} equations, unsummed, but returned shape {values.shape}"
-        )
-    if not np.isfinite(values).all():
-        equation, row = np.argwhere(~np.isfinite(_by_equation(values)))[0]
-        raise ValueError(
-            f"psi is not finite at start, in equation {equation} of observation {row}. "
-            "Look for missing data, the logarithm of zero, or overflow"
         )
     labels = index = None
     if is_instance(output, "pandas", "Series"):
@@ -113,4 +144,21 @@ def as_system(
         labels = {"index": output.index, "columns": output.columns}
     sampling = as_design(rows, index, **design)
     factors = np.ones(rows) if sampling.multipliers is None else sampling.multipliers
-    return System(call, sampling, values.shape, labels, factors)
+    if (bad := ~np.isfinite(_by_equation(values)) & (factors > 0)).any():
+        equation, row = np.argwhere(bad)[0]
+        raise ValueError(
+            f"psi is not finite at start, in equation {equation} of observation {row}. "
+            "Look for missing data, the logarithm of zero, or overflow"
+        )
+    return System(
+        parameters,
+        region.constraints,
+        region.solved,
+        call,
+        sampling,
+        values.shape,
+        labels,
+        factors,
+        None if jac is None else first_call(jac, "jac", parameters, args, call)[0],
+        as_digits(digits),
+    )

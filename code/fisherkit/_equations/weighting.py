@@ -10,8 +10,9 @@ from .._arguments import Floats, as_count, as_square
 from .._derivatives.meter import Meter
 from .._factor import semidefinite
 from .._problem.estimates import is_instance
-from .root import Root, first_steps, forward_slopes, free_positions, minimize
-from .system import Criterion, System
+from .criterion import Criterion, require_true_jacobian, spreads
+from .root import Root, beside, forward_slopes, minimize, starting, tolerance
+from .system import System
 
 
 @dataclass(frozen=True)
@@ -19,50 +20,57 @@ class Estimate:
     theta: Floats
     criterion: Criterion  # the last one that was minimized
     efficient: bool  # whether it is weighted by the inverse covariance of the totals
-    settled: bool  # whether reweighting came to rest, where it was asked to
+    moved: float = 0.0  # in standard errors, at the last of open-ended reweightings
 
 
 def estimate(
     system: System, weighting: Any, steps: int | None, meter: Meter
 ) -> Estimate:
     """Minimize and reweight, `steps` times or until the estimate stays put."""
-    theta = system.parameters.start
-    terms = system.terms(theta)
+    root = starting(system.parameters.start)
+    terms = system.terms(root.theta)
     rounds = limits.REWEIGHTINGS if steps is None else as_count("steps", steps)
     criterion = Criterion(system, _first_whitener(system, terms, weighting))
     meter.stage = "solving"
-    root = minimize(criterion, theta, first_steps(criterion, theta), meter)
-    exact = len(terms) == len(free_positions(criterion))
+    if system.jac is not None:
+        plain = replace(criterion, system=replace(system, jac=None))
+        root = Root(root.theta, forward_slopes(plain, root.theta, root.steps, meter)[1])
+        require_true_jacobian(system, root.theta, root.scales, meter)
+    root = minimize(criterion, root, meter)
+    # A slip may not show at the start, as when that is zero.
+    require_true_jacobian(system, root.theta, root.scales, meter)
+    exact = len(terms) == len(system.free)
     if exact:  # the weights leave a root where it is, and only set the scale
         rounds = 2
     elif rounds == 1:
         scaled = _scaled(criterion, system.terms(root.theta))
-        return Estimate(root.theta, scaled, False, True)
+        return Estimate(root.theta, scaled, False)
     elif min(system.design.cluster_counts, default=np.inf) <= len(terms):
         raise ValueError(
             f"{min(system.design.cluster_counts)} clusters are too few to weight "
             f"{len(terms)} equations. Use fewer equations, or steps=1"
         )
+    moved = np.inf
     for _ in range(rounds - 1):
+        criterion = replace(criterion, system=system.anchored(root.theta))
         whitener = _efficient_whitener(criterion, root, exact, meter)
-        criterion, before = replace(criterion, whitener=whitener), root.theta
-        root = minimize(criterion, before, root.steps, meter)
-        moved = criterion.residuals(root.theta) - criterion.residuals(before)
-        if np.linalg.norm(moved) < limits.REWEIGHTING_STEP:
-            return Estimate(root.theta, criterion, True, True)
-    return Estimate(root.theta, criterion, True, exact or steps is not None)
+        criterion, before, previous = replace(criterion, whitener=whitener), root, moved
+        root = minimize(criterion, root, meter)
+        change = criterion.residuals(root.theta) - criterion.residuals(before.theta)
+        moved = float(np.linalg.norm(change))
+        only_rounding = previous <= moved < limits.REWEIGHTING_STEP
+        if moved < min(tolerance(system), limits.NUDGE) or only_rounding:
+            break
+    return Estimate(root.theta, criterion, True, moved * (steps is None and not exact))
 
 
 def _first_whitener(system: System, terms: Floats, weighting: Any) -> Floats:
     if weighting is None:
-        sizes = np.linalg.norm(system.design.rows(terms), axis=1)
-        return np.diag(1 / np.where(sizes > 0, sizes, 1))
+        return np.diag(1 / spreads(system, terms))
     if is_instance(weighting, "pandas", "DataFrame") and system.labels is not None:
-        names = min(system.labels.values(), key=len)
+        names = system.equation_names
         if not set(weighting.index) == set(weighting.columns) == set(names):
-            raise ValueError(
-                f"weighting must be labelled as the equations, {list(names)}"
-            )
+            raise ValueError(f"weighting must be labelled as the equations, {names}")
         weighting = weighting.loc[names, names]
     matrix = as_square("weighting", weighting)
     if len(matrix) != len(terms):
@@ -97,7 +105,7 @@ def _efficient_whitener(
     # Exact equations need only a scale, and a clustered S may be singular by chance.
     covariance = rows @ rows.T if exact else design.meat(terms)
     slopes, steps = forward_slopes(criterion, root.theta, root.steps, meter)
-    slopes = slopes * steps
+    slopes = slopes * steps[criterion.system.free]
     inverse = np.linalg.pinv(slopes, rtol=limits.FORWARD_CHANGE)
     variances = np.abs(np.diag(inverse @ covariance @ inverse.T))
     wide = covariance + slopes * variances @ slopes.T
@@ -134,8 +142,10 @@ def _shares(part: Floats, whole: Floats) -> tuple[Floats, Floats]:
 
 def _changes(criterion: Criterion, root: Root, meter: Meter) -> Floats:
     """Of each term, over a small step of all the parameters at once."""
-    system, moved = criterion.system, root.theta.copy()
-    moved[free_positions(criterion)] += root.steps * np.cos(np.arange(len(root.steps)))
-    moved = np.clip(moved, system.parameters.low, system.parameters.high)
+    system, step = criterion.system, np.zeros(len(root.theta))
+    step[system.free] = root.steps[system.free] * np.cos(np.arange(len(system.free)))
+    low, high = system.parameters.low, system.parameters.high
+    moved = beside(system, root.theta, step)
+    moved = np.clip(root.theta + step, low, high) if moved is None else moved
     meter.count(2)
     return system.terms(moved) - system.terms(root.theta)

@@ -5,7 +5,7 @@ linear function of the parameters is a row of coefficients in those coordinates.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,7 +16,14 @@ from .._diagnosis.fit import Fit
 from .._diagnosis.scores import blind_directions, misses
 from .._problem.design import Design
 from .laws import Law, joint
-from .leverage import POWERS, Units, corrected_meat, grouped_information
+from .leverage import (
+    POWERS,
+    Influence,
+    Units,
+    corrected_meat,
+    grouped_information,
+    grouped_slopes,
+)
 from .shares import Shares
 
 Kind = Literal["observed", "opg", "sandwich"]
@@ -34,11 +41,17 @@ class Middle:
 
 
 class Covariances:
-    """Of one fit. Only a correction for leverage calls the function again."""
+    """Of one fit. Only a correction for leverage calls the function again.
 
-    def __init__(self, fit: Fit, design: Design, likelihood: bool = True) -> None:
-        self.fit, self.design, self.likelihood = fit, design, likelihood
-        self.default: Kind = design.kind if likelihood else "sandwich"
+    Estimating equations give their `influence`: the scores of the fit, at any point.
+    """
+
+    def __init__(
+        self, fit: Fit, design: Design, influence: Influence | None = None
+    ) -> None:
+        self.fit, self.design, self.influence = fit, design, influence
+        self.likelihood = influence is None
+        self.default: Kind = design.kind if self.likelihood else "sandwich"
         self.constraints = _constraint_variance(fit, design)
         self._middles: dict[tuple[Kind, Correction], Middle] = {}
 
@@ -57,7 +70,7 @@ class Covariances:
         )
 
     def under(self, design: Design) -> "Covariances":
-        return Covariances(self.fit, design, self.likelihood)
+        return Covariances(self.fit, design, self.influence)
 
     def resolve(self, kind: Any, small_sample: Any = None) -> Kind:
         """The kind that is meant, if it is valid here with this correction."""
@@ -87,11 +100,6 @@ class Covariances:
             raise ValueError(
                 f"kind={kind!r} is not valid under sampling weights: use the sandwich. "
                 "If the weights count identical rows, pass them as frequencies="
-            )
-        if small_sample in POWERS and not self.likelihood:
-            raise ValueError(
-                f"small_sample={small_sample!r} needs a likelihood. For estimating "
-                "equations, the default intervals allow for leverage"
             )
         return kind
 
@@ -141,6 +149,8 @@ class Covariances:
         with np.errstate(all="ignore"):  # a row of zeros has no law
             if small_sample is None:
                 laws = [self._shares.law(row, alone) for row in rows]
+            elif not self.likelihood:  # no model says how the units' variances compare
+                laws = [Law(1.0, self._shares.law(row, alone).df) for row in rows]
             else:
                 ways = self.middle(kind, small_sample).ways
                 laws = [Law(1.0, min(x.law(row).df for x in ways)) for row in rows]
@@ -177,9 +187,12 @@ class Covariances:
             meat = factor * (plain.matrix - self.constraints)
             return Middle(meat + self.constraints, plain.blind)
         with fit.resume("leverages") as f:
-            meat, ways = corrected_meat(
-                f, design, fit.centre.theta, fit.root, fit.scores, small_sample
-            )
+            measure = partial(grouped_information, f, fit.centre.theta, fit.root)
+            if self.influence:
+                measure = partial(
+                    grouped_slopes, self.influence, fit.centre.theta, fit.root
+                )
+            meat, ways = corrected_meat(measure, design, fit.scores, small_sample)
         return Middle(meat + self.constraints, plain.blind, ways)
 
     def _with_blind(self, meat: Floats, units: int) -> Middle:

@@ -16,9 +16,12 @@ from .laws import Law, satterthwaite
 # Scores are multiplied by (1 - leverage) to this power.
 POWERS = {"HC2": -0.5, "CR2": -0.5, "HC3": -1.0, "CR3": -1.0}
 
+Group = Callable[[Floats], Floats]  # from the terms to some sums of them
+Influence = Callable[[Floats], Floats]  # from the parameters to a score for each term
+
 
 def grouped_information(
-    f: Objective, theta: Floats, basis: Floats, group: Callable[[Floats], Floats]
+    f: Objective, theta: Floats, basis: Floats, group: Group
 ) -> Floats:
     """Minus the Hessian of each sum of terms that `group` forms: (sums, r, r).
 
@@ -42,6 +45,19 @@ def grouped_information(
     return result
 
 
+def grouped_slopes(
+    influence: Influence, theta: Floats, basis: Floats, group: Group
+) -> Floats:
+    """The same from the scores, in 2r calls. It need not be symmetric."""
+    columns = []
+    for step in limits.TERM_STEP * basis.T:
+        falls = (influence(theta - step) - influence(theta + step)) / 2
+        if not np.isfinite(falls).all():
+            raise ValueError(f"psi is not finite on all sides of {theta}")
+        columns.append([group(row) / limits.TERM_STEP for row in falls])
+    return np.transpose(columns)
+
+
 @dataclass(frozen=True)
 class Units:
     """Observations or clusters, in coordinates where the information sums to I."""
@@ -63,18 +79,23 @@ class Units:
 
 def as_units(information: Floats, copies: Floats, power: float) -> Units:
     information = information / copies[:, None, None]
-    leverages, vectors = np.linalg.eigh(information)
+    if np.allclose(information, information.transpose(0, 2, 1), 0, limits.TIE_BREAK):
+        leverages, vectors = np.linalg.eigh(information)
+        inverses = vectors.transpose(0, 2, 1)
+    else:
+        # Stacked equations give matrices with too few eigenvectors, until disturbed.
+        count = information.shape[1]
+        uneven = np.cos(np.arange(count**2) ** 2).reshape(count, count)
+        leverages, vectors = np.linalg.eig(information + limits.TIE_BREAK * uneven)
+        inverses = np.linalg.inv(vectors)
     left = 1 - leverages
-    factors = np.where(left > limits.FULL_LEVERAGE, np.abs(left) ** power, 1)
-    enlargement = vectors * factors[:, None, :] @ vectors.transpose(0, 2, 1)
-    return Units(information, enlargement, copies)
+    factors = np.where(left.real > limits.FULL_LEVERAGE, left, 1) ** power
+    return Units(information, (vectors * factors[:, None, :] @ inverses).real, copies)
 
 
 def corrected_meat(
-    f: Objective,
+    information: Callable[[Group], Floats],
     design: Design,
-    theta: Floats,
-    root: Floats,
     scores: Floats,
     correction: str,
 ) -> tuple[Floats, list[Units]]:
@@ -94,7 +115,7 @@ def corrected_meat(
         terms = terms[design.observed]
         return np.concatenate([np.bincount(codes, terms) for _, codes in groupings])
 
-    parts = np.split(grouped_information(f, theta, root, group), np.cumsum(sizes)[:-1])
+    parts = np.split(information(group), np.cumsum(sizes)[:-1])
     if not design.ways:
         units = as_units(parts[0], np.maximum(design.counts, 1), POWERS[correction])
         enlarged = scores.copy()

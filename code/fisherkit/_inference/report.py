@@ -128,7 +128,7 @@ class Report(display.Displayed):
             True multiplies the sandwich by $n/(n-1)$, as Stata does, where $n$ counts
             the clusters, or the observations if there are no clusters. The others
             enlarge the score of each cluster or observation for its leverage, at the
-            cost of $k^2$ calls; HC and CR mean the same.
+            cost of up to $k^2 + k$ calls; HC and CR mean the same.
 
         Returns
         -------

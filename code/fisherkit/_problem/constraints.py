@@ -160,6 +160,8 @@ NO_CONSTRAINTS = Constraints((), np.zeros(0), np.zeros(0))
 
 def as_constraints(given: Any, parameters: Parameters) -> Constraints:
     """From SciPy's `LinearConstraint`, `NonlinearConstraint` or dicts, or a list."""
+    if isinstance(given, Constraints):
+        return given
     stacked = NO_CONSTRAINTS
     listed = given if isinstance(given, list | tuple) else [given]
     for i, one in enumerate([] if given is None else listed):

@@ -1,6 +1,6 @@
 """A log-likelihood with its parameters, limits and sampling design."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -10,15 +10,16 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .constraints import Constraint, Constraints, as_constraints
+from .constraints import as_constraints
 from .design import Design, as_design
 from .estimates import is_instance, is_series
 from .function import Call, first_call
-from .parameters import Parameters, as_parameters
+from .parameters import as_parameters
+from .region import Region
 
 COSTS = {"-logL": -1.0, "-2logL": -0.5, "chi2": -0.5}  # log L is this times the cost
 # No value of the parameters causes these, so they do not mark the edge of the domain.
-_BUGS = (NameError, AttributeError, ImportError, MemoryError)
+BUGS = (NameError, AttributeError, ImportError, MemoryError)
 
 
 class Output(NamedTuple):
@@ -30,17 +31,14 @@ class Output(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(Region):
     """What is to be maximized. It can be pickled if the user's function can."""
 
-    parameters: Parameters
     call: Call
     design: Design
     shape: tuple[int, ...]  # of the function's output
     index: Any  # its pandas index, if it has one
     factor: Any  # turns the output into terms of log L; None if it is that already
-    constraints: Constraints
-    solved: tuple[int, ...]  # the parameters that follow from the equalities
     score: Call | None
     digits: float
     precision: float  # the spacing of the floats that the function returns, near 1
@@ -49,55 +47,9 @@ class Problem:
     def size(self) -> int:
         return int(np.prod(self.shape))
 
-    @cached_property
-    def free(self) -> list[int]:
-        taken = {*self.parameters.fixed, *self.solved}
-        return [i for i in range(len(self.parameters.names)) if i not in taken]
-
-    def fixing(self, values: Mapping[int, float]) -> "Problem":
-        return replace(self, parameters=self.parameters.fixing(values)).anchored()
-
-    def constrained(self, constraint: Constraint) -> "Problem":
-        more = self.constraints.adding(constraint, self.parameters.start)
-        return replace(self, constraints=more).anchored()
-
     def reweighted(self, multipliers: Floats | float) -> "Problem":
         factor = multipliers if self.factor is None else self.factor * multipliers
         return replace(self, factor=factor)
-
-    def anchored(
-        self, theta: Floats | None = None, keep: Collection[int] = ()
-    ) -> "Problem":
-        """Solving the equalities for the parameters that suit `theta`, not `keep`."""
-        if not self.constraints:
-            return self
-        theta = self.parameters.start if theta is None else theta
-        solved = self.constraints.pivots(theta, self.parameters, keep)
-        return replace(self, solved=solved)
-
-    def complete(self, theta: Floats) -> Floats | None:
-        """`theta` with the equalities solved, or None if it is then not allowed."""
-        if self.constraints.equal.any():
-            solution = self.constraints.solve(theta, self.solved)
-            if solution is None:
-                return None
-            theta = solution
-        inside = (self.parameters.low <= theta) & (theta <= self.parameters.high)
-        return theta if inside.all() and self.constraints.allow(theta) else None
-
-    def feasible(self, theta: Floats) -> tuple["Problem", Floats | None]:
-        """A point near `theta` that meets every limit, and the problem for it."""
-        parameters, fixed = self.parameters, list(self.parameters.fixed)
-        theta = np.clip(theta, parameters.low, parameters.high)
-        theta[fixed] = parameters.start[fixed]
-        if not self.constraints:
-            return self, theta
-        problem = self.anchored(theta)
-        if (found := problem.complete(theta)) is not None:
-            return problem, found
-        theta = self.constraints.nearest(theta, parameters)
-        problem = self.anchored(theta)
-        return problem, problem.complete(theta)
 
     def evaluate(self, theta: Floats) -> Output:
         """One call. An exception marks a point outside the function's domain."""
@@ -129,7 +81,7 @@ class Problem:
             if self.index is not None and is_series(output):
                 output = _aligned(output, self.index)
             values = as_values(output)
-        except _BUGS:
+        except BUGS:
             raise
         except Exception as error:
             return f"raised {error!r}"
@@ -234,15 +186,15 @@ def pose(
     sampling = as_design(values.size, index, **design)
     problem = Problem(
         parameters,
+        stacked,
+        (),
         call,
         sampling,
         values.shape,
         index,
         sampling.multipliers,
-        stacked,
-        (),
         scores,
-        _as_digits(digits),
+        as_digits(digits),
         _precision(output),
     )
     if cost is None:  # iminuit's cost functions say what they are
@@ -252,14 +204,10 @@ def pose(
             raise ValueError(f"cost must be one of {list(COSTS)} or None, not {cost!r}")
         problem = problem.reweighted(COSTS[cost])
     if stacked:
+        problem = problem.started()
         with np.errstate(all="ignore"):
-            problem, theta = problem.feasible(parameters.start)
-            if theta is None:
-                raise ValueError(
-                    f"no point near {argument} meets the constraints and the bounds"
-                )
-            values = _checked(call(theta), f"{argument}, moved to meet the constraints")
-        problem = replace(problem, parameters=replace(parameters, start=theta))
+            output = call(problem.parameters.start)
+        values = _checked(output, f"{argument}, moved to meet the constraints")
         calls += 1
     return Posed(problem, problem.terms(values), calls)
 
@@ -287,7 +235,7 @@ def _precision(output: Any) -> float:
     return float(np.finfo(dtype).eps) if narrow else limits.EPS
 
 
-def _as_digits(digits: Any) -> float:
+def as_digits(digits: Any) -> float:
     if digits is None:
         return limits.DIGITS
     if (

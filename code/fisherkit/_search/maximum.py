@@ -35,10 +35,20 @@ def maximize(
     f = f if f.start else replace(f, start=start)
     guess = None if root is None else conditional_root(root, f.free)
     point, _, converged, _ = climb(f, start, f.free, tolerance, guess)
-    if converged:
+    if converged and not _beside_an_edge(f, point):
         return Maximum(point, True)
     state, ascent = ascend_along_edges(f, point, (), tolerance**2 / 2)
     return Maximum(state.point, not ascent.last_gain)
+
+
+def _beside_an_edge(f: Objective, point: Point) -> bool:
+    """A climb that a constraint or the domain stops may seem to have converged."""
+    if not (f.meter.failure or f.problem.constraints):
+        return False
+    # Until the function itself has refused a point, the constraints need no call.
+    allowed = f.at if f.meter.failure else f.problem.complete
+    steps = (t * f.axis(i) for i in f.free for t in (limits.NUDGE, -limits.NUDGE))
+    return any(allowed(f.clip(point.theta + step)) is None for step in steps)
 
 
 def conditional_root(root: Floats, free: list[int]) -> Floats | None:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import special
+from scipy.optimize import LinearConstraint
 
 from fisherkit import fit, solve
 
@@ -162,3 +163,134 @@ def test_a_frame_is_aligned_with_its_clusters():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         solve(**{"psi": instruments, "start": [0, 0], **options})
+
+
+def poisson_equations(b):
+    return Z * (COUNTS - np.exp(Z @ b))[:, None]
+
+
+def poisson_slopes(b):
+    return -np.einsum("i,ij,ik->ijk", np.exp(Z @ b), Z, Z)
+
+
+def two_parameters(b):
+    return poisson_equations(np.r_[b, 0, 0])
+
+
+def two_slopes(b):
+    return poisson_slopes(np.r_[b, 0, 0])[:, :, :2]
+
+
+@pytest.mark.parametrize("design", [{}, {"clusters": GROUPS}])
+@pytest.mark.parametrize("jac", [None, two_slopes])
+@pytest.mark.parametrize("binds", [False, True], ids=["equality", "inequality"])
+@pytest.mark.parametrize(
+    ("constraint", "line"),
+    [
+        (lambda b: 0.8 - b[0] - b[1], lambda t: [t[0], 0.8 - t[0]]),
+        (lambda b: 0.3 - b @ b, lambda t: [t[0], np.sqrt(0.3 - t[0] ** 2)]),
+    ],
+)
+def test_a_constraint_is_a_smaller_model(constraint, line, binds, jac, design):
+    given = {"type": "ineq" if binds else "eq", "fun": constraint}
+    report = solve(two_parameters, [0.3, 0.3], constraints=given, jac=jac, **design)
+    smaller = solve(lambda t: two_parameters(line(t)), [0.3], **design)
+    assert_allclose(report.theta, line(smaller.theta), rtol=1e-5)
+    assert_allclose(report.j_test().statistic, smaller.j_test().statistic, rtol=1e-4)
+    assert report.j_test().df == 3
+    assert causes(report) == ["boundary"] * binds + causes(smaller)
+    if not binds:
+        assert_allclose(report.se(), smaller.delta(line).se, rtol=1e-5)
+        assert_allclose(report.profile(0).interval, smaller.profile(0).interval, 1e-4)
+        draws = report.bootstrap(5).draws[:, :1]
+        assert_allclose(draws, smaller.bootstrap(5).draws, rtol=1e-3)
+
+
+def test_a_constraint_may_identify_the_parameters_or_not_bind():
+    plain = solve(lambda b: instruments(b)[:, :2], [0, 0])
+    split = lambda t: instruments([t[0], t[1] + t[2]])[:, :2]
+    halves = solve(split, [0, 0, 1], constraints=LinearConstraint([0, 1, -1], 0, 0))
+    assert_allclose(halves.se(), plain.se()[[0, 1, 1]] / [1, 2, 2], rtol=1e-6)
+    slack = solve(instruments, [9, 9], constraints=LinearConstraint([1, 1], ub=2))
+    assert_allclose(slack.table(), solve(instruments, [0, 0]).table(), 1e-4, 1e-9)
+    assert halves.findings == slack.findings == []
+
+
+@pytest.mark.parametrize(
+    ("jac", "design"),
+    [
+        (poisson_slopes, {"weights": 1 + GROUPS}),
+        (lambda b: poisson_slopes(b).sum(axis=0), {"clusters": GROUPS}),
+        (lambda b: pd.DataFrame(poisson_slopes(b).sum(axis=0))[::-1], {}),
+    ],
+)
+def test_a_true_jacobian_is_used(jac, design):
+    plain = solve(poisson_equations, np.zeros(4), **design)
+    report = solve(poisson_equations, np.zeros(4), jac=jac, **design)
+    assert (report.method, plain.method) == ("supplied", "differences")
+    assert_allclose(report.se(), plain.se(), rtol=1e-7)
+    assert_allclose(report.bootstrap(3).draws, plain.bootstrap(3).draws, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("jac", "message"),
+    [
+        (lambda b: -poisson_slopes(b), "jac is not the derivative"),
+        (lambda b: poisson_slopes(b).mean(axis=0), "jac is not the derivative"),
+        (lambda b: -Z.T @ Z, "jac is not the derivative"),  # true at the start alone
+        (lambda b: poisson_slopes(b) * [1, 1, 1.01, 1], r"and theta\[2\] at"),
+        (lambda b: Z, r"jac must return shape \(200, 4, 4\)"),
+    ],
+)
+def test_a_false_jacobian_is_refused(jac, message):
+    with pytest.raises(ValueError, match=message):
+        solve(poisson_equations, np.zeros(4), jac=jac)
+
+
+def test_digits_buy_accuracy_with_calls():
+    theta = np.array([0.5, 0.4])
+    for _ in range(60):  # Gauss-Newton and reweighting, with the exact Jacobian
+        terms, slope = two_parameters(theta), two_slopes(theta).sum(axis=0)
+        weighted = slope.T @ np.linalg.inv(terms.T @ terms)
+        cov = np.linalg.inv(weighted @ slope)
+        theta = theta - cov @ weighted @ terms.sum(axis=0)
+    reports = {x: solve(two_parameters, [0, 0], digits=x) for x in (3, 7, 11)}
+    for digits, report in reports.items():
+        assert_allclose(report.se(), np.sqrt(cov.diagonal()), rtol=10.0**-digits)
+        assert digits - 1 <= report.digits <= digits
+    calls = [sum(report.calls.values()) for report in reports.values()]
+    assert calls[0] < calls[1] < calls[2]
+
+
+@pytest.mark.parametrize("correction", ["HC2", "HC3"])
+@pytest.mark.parametrize(
+    "design", [{}, {"clusters": GROUPS}, {"frequencies": GROUPS % 3}]
+)
+def test_leverage_in_score_equations_is_that_of_their_likelihood(design, correction):
+    solved = solve(poisson_equations, np.zeros(4), **design)
+    fitted = fit(lambda b: COUNTS * (Z @ b) - np.exp(Z @ b), np.zeros(4), **design)
+    ours, theirs = (
+        x.table("sandwich", small_sample=correction) for x in (solved, fitted)
+    )
+    assert_allclose(ours.std_error, theirs.std_error, rtol=1e-5)
+    assert ours.attrs["df"] == solved.table().attrs["df"]
+
+
+def test_leverage_of_instruments_is_the_jackknife():
+    psi = lambda b: instruments(b)[:, :2]
+    report = solve(psi, [0, 0], clusters=GROUPS)
+    left_out = [
+        np.linalg.solve(Z[kept, :2].T @ X[kept], Z[kept, :2].T @ Y[kept])
+        for kept in np.arange(40)[:, None] != GROUPS
+    ]
+    moves = left_out - report.theta
+    assert_allclose(report.cov(small_sample="CR3"), moves.T @ moves, rtol=1e-6)
+
+
+def test_leverage_of_stacked_equations():
+    report = solve(lambda mean, var: np.c_[Y - mean, (Y - mean) ** 2 - var], [1, 1])
+    residuals = Y - Y.mean()
+    left = 1 - 1 / N  # I - H is [[left, 0], [-2 residual / N, left]]
+    scores = [residuals, residuals**2 * (1 + 1 / (N * left)) - Y.var()]
+    expected = np.linalg.norm(scores, axis=1) / np.sqrt(left) / N
+    assert_allclose(report.se(small_sample="HC2"), expected, rtol=1e-6)
