@@ -13,7 +13,7 @@ from qmdcheck.audit import replay
 from qmdcheck.audit.rules import Observations
 from qmdcheck.audit.slips import Slip, slips
 from qmdcheck.book import Book
-from qmdcheck.document import Document, Formula
+from qmdcheck.document import THEOREM_KINDS, Document, Formula
 from qmdcheck.formula import failures
 from qmdcheck.formula.bindings import definitions
 from qmdcheck.formula.errors import NotationFault
@@ -228,6 +228,12 @@ def try_text(
     return dict(found)
 
 
+def _concludes(book: Book, claim: str, formula: Formula) -> bool:
+    """A theorem concludes in its statement, an example or exercise in any formula."""
+    is_theorem = claim in book.results and book.results[claim].kind in THEOREM_KINDS
+    return formula.owner == claim and (formula.in_statement or not is_theorem)
+
+
 def try_hypotheses(
     book: Book, document: Document, claim: str, instances: list[Instance]
 ) -> dict[str, dict[str, Any]]:
@@ -255,7 +261,7 @@ def try_hypotheses(
                 continue
             formulas = map(book.formulas.__getitem__, instance.checked)
             if not any(
-                f.in_statement and f.owner == claim and hypothesis.bears_on(f.written)
+                _concludes(book, claim, f) and hypothesis.bears_on(f.written)
                 for f in formulas
             ):
                 continue

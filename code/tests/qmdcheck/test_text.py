@@ -132,6 +132,18 @@ def test_a_theorem_whose_conclusion_is_never_evaluated_does_not_pass(page):
     assert "no check evaluates the conclusion of thm-idle" in result.stdout.str()
 
 
+def test_an_example_may_have_a_hypothesis(page):
+    page.append(
+        "::: {#exm-cube}\nIf [$x > 1$]{#hyp-cube}, [$x^3 > x$]{#val-cube}.\n:::"
+    )
+    calls = 'cube.check(x=Q(3, 2))\n    cube.fails_without("hyp-cube", x=1)'
+    test = f'def test_cube():\n    cube = printed("val-cube")\n    {calls}'
+    page.append(f"```{{python}}\n{test}\n```")
+    assert page.run().ret == 0
+    page.edit(page.chapter, "[$x > 1$]{#hyp-cube}", "[$x > 2$]{#hyp-cube}")
+    assert "a check confirms exm-cube where it fails" in page.run().stdout.str()
+
+
 def test_both_sides_may_not_be_one_value(page):
     page.append("$$ A = B $$ {#eq-same}")
     call = 'printed("eq-same").check(**dict.fromkeys("AB", rational([1, 2])))'
