@@ -59,6 +59,9 @@ def _piece_by_piece(integrand: Integrand, ends: list[float]) -> tuple[float, flo
     """The integral and its error, by halving the range around any jump."""
     from scipy.integrate import cubature
 
+    if min(ends) == -np.inf and max(ends) < np.inf:
+        # SciPy 1.17 mirrors such a range but not the integrand, so mirror both here.
+        return _piece_by_piece(lambda x: integrand(-x), [-ends[1], -ends[0]])
     found = cubature(
         lambda nodes: integrand(nodes[:, 0]),
         *([end] for end in ends),
