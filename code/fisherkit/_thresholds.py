@@ -285,6 +285,9 @@ LONGEST_SERIES = 20_000  # so many show any material one, and more would only co
 # Scores are raised to this power, so that no outlier decides the test for correlation.
 # At one false alarm in 10,000, it found more than a square root or the scores did.
 TAMING = 0.75
+# Correlation and excess scatter must both point one way, so their pooled evidence may
+# be this much less. That added about 4 false alarms in 10,000 Poisson regressions.
+BOTH_SIGNS = 0.6
 # Cluster sums that hold this share of what they would if no scores cancelled. Normal
 # scores need a correlation of over 0.93 within clusters to reach it.
 ONE_SIGN = 0.99

@@ -89,6 +89,26 @@ class Influence:
         largest = (self.bends.sum(axis=1) + self.known) / each.max(axis=1)
         return np.minimum(total**2 / squares, np.maximum(largest, 1) ** 2)
 
+    @cached_property
+    def discrepancies(self) -> Floats:
+        """In standard deviations, where the information equality fails materially."""
+        design, ratios, z = self.design, self.ratios, np.zeros(len(self.bends))
+        if design.kind == "sandwich":
+            return z
+        # The equality is a large-sample one, and weak parameters are far from that.
+        weak = {x.index for x in self.reading.found.features if x.shape == "weak"}
+        apart = (ratios > limits.MATERIAL) | (ratios < 1 / limits.MATERIAL)
+        for row in np.flatnonzero(
+            apart & ~misses(self.directions, self.blind)
+        ).tolist():
+            if self.positions[row] not in weak:
+                expected = max(1 - self.known[row], limits.GONE)
+                scores = design.rows(self.scores[row : row + 1])[0] / expected**0.5
+                z[row] = discrepancy(
+                    scores, self.bends[row], _counts(design), len(self.meat)
+                )
+        return z
+
     def names(self, rows: Any) -> tuple[Any, ...]:
         return self.reading.names(self.positions[rows].tolist())
 
@@ -210,22 +230,9 @@ def _carried_by_few(influence: Influence) -> Any:
 
 def _columns_disagree(influence: Influence) -> Finding | None:
     """The information equality, which a sampling design is meant to break."""
-    design, found = influence.design, influence.reading.found
-    if design.kind == "sandwich":
-        return None
-    ratios, count = influence.ratios, len(influence.meat)
-    # The equality is a large-sample one, and weak parameters are far from that.
-    weak = {x.index for x in found.features if x.shape == "weak"}
-    apart = (ratios > limits.MATERIAL) | (ratios < 1 / limits.MATERIAL)
-    apart &= ~misses(influence.directions, influence.blind)
-    rows = []
-    for row in np.flatnonzero(apart).tolist():
-        expected = max(1 - influence.known[row], limits.GONE)
-        scores = design.rows(influence.scores[row : row + 1])[0] / expected**0.5
-        z = discrepancy(scores, influence.bends[row], _counts(design), count)
-        if abs(z) > significant(count) and influence.positions[row] not in weak:
-            rows.append(row)
-    if not rows:
+    design, ratios = influence.design, influence.ratios
+    rows = np.abs(influence.discrepancies) > significant(len(influence.meat))
+    if not rows.any():
         return None
     named = dict(zip(influence.names(rows), ratios[rows].tolist(), strict=True))
     shown = [f"{ratio:.3g} for {name}" for name, ratio in named.items()]
@@ -299,4 +306,9 @@ def _clusters_of_one_sign(influence: Influence) -> Finding | None:
 
 def _neighbours_agree(influence: Influence) -> Finding | None:
     scores, names = influence.reading.found.scores, influence.names(slice(None))
-    return serial_correlation(influence.design, scores, influence.directions, names)
+    excess = influence.discrepancies
+    if excess.max() > significant(len(influence.meat)):  # it has a finding of its own
+        excess = 0 * excess
+    return serial_correlation(
+        influence.design, scores, influence.directions, names, excess
+    )

@@ -13,9 +13,18 @@ from .scores import significant
 
 
 def serial_correlation(
-    design: Design, scores: Floats, directions: Floats, names: Sequence[Hashable]
+    design: Design,
+    scores: Floats,
+    directions: Floats,
+    names: Sequence[Hashable],
+    excess: Floats | float = 0.0,
 ) -> Finding | None:
-    """Whether the lag-one autocovariance, or a Bartlett sum of several, is material."""
+    """Whether the lag-one autocovariance, or a Bartlett sum of several, is material.
+
+    A slow factor that the model leaves out also makes the scores scatter more than it
+    allows. `excess` is the evidence of that, in standard deviations, which is pooled
+    with the evidence of correlation.
+    """
     if (
         design.lags is not None
         or design.frequencies is not None
@@ -34,11 +43,14 @@ def serial_correlation(
     squares = np.einsum("ij,ij->i", tamed, tamed) / tamed.shape[1]
     critical = significant(len(scores) * len(spans))
     rows, ratios = np.zeros(len(scores), dtype=bool), np.ones(len(scores))
+    alone = False
     for lags in spans:
         # Centring takes 1/n of the variance from each product.
         lost = squares * (lags + 1) / 2 * np.mean(apart)
         z = _studentized(_lagged_products(tamed, lags) * apart, lost)
-        if np.abs(z).max() > critical:
+        pooled = (z + excess) / 2**0.5 > critical - limits.BOTH_SIGNS
+        unlikely = (np.abs(z) > critical) | (pooled & (z > limits.Z95))
+        if unlikely.any():
             products = _lagged_products(scores, lags) * apart
             ratio = np.sqrt(
                 np.maximum(1 + 2 * products.sum(axis=1) / (scores**2).sum(axis=1), 0)
@@ -46,9 +58,10 @@ def serial_correlation(
             alternating = (lags == 1) & (ratio < limits.ALTERNATING)
             new = (
                 np.where(z > 0, ratio > limits.MATERIAL, alternating)
-                & (np.abs(z) > critical)
+                & unlikely
                 & (np.sign(z) * _studentized(products) > limits.Z95)
             )
+            alone |= bool((np.abs(z[new]) > critical).any())
             rows, ratios = rows | new, np.where(new, ratio, ratios)
     if not rows.any():
         return None
@@ -57,11 +70,12 @@ def serial_correlation(
     shown = [
         f"{x:.2g} for {name}" for name, x in zip(named, lag_one[rows], strict=True)
     ]
+    how = "" if alone else ", and scatter more than the model allows, together"
     return Finding(
         "serial_correlation",
         tuple(named),
-        "The scores of neighbouring terms are correlated beyond chance: at lag one, by "
-        f"{listing(shown)}. This matters only if the order of the terms means "
+        f"The scores of neighbouring terms are correlated{how} beyond chance: at lag "
+        f"one, by {listing(shown)}. This matters only if the order of the terms means "
         "something, such as time or place. If it does, both standard errors are too "
         f"{'small' if ratios.max() > 1 else 'large'}.",
         decided=False,

@@ -78,6 +78,15 @@ def test_mild_serial_dependence_is_mostly_found():
     assert found[0.3] > 75
 
 
+def test_a_slow_factor_in_a_short_series_of_counts_is_mostly_found():
+    rng, found = np.random.default_rng(0), Counter()
+    for sd in [0, 0.35] * 100:
+        factor = signal.lfilter([sd], [1, -0.7], rng.normal(size=100))
+        found[sd] += bool(poisson(rng.poisson(np.exp(0.9 + factor))).findings)
+    assert found[0] == 0
+    assert found[0.35] > 50  # either sign alone finds about a quarter
+
+
 def test_true_models_rarely_raise_an_alarm():
     rng, alarms = np.random.default_rng(0), 0
     for n in [15, 30, 100, 300] * 25:
