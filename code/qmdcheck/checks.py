@@ -24,7 +24,7 @@ from qmdcheck.formula.notation import Notation
 from qmdcheck.formula.parser import Reading, read
 from qmdcheck.formula.verdicts import Verdict
 from qmdcheck.run import current_run
-from qmdcheck.text.hypotheses import break_alone
+from qmdcheck.text.hypotheses import break_alone, hypotheses
 
 LOOSEST_RTOL = 1e-2
 
@@ -180,8 +180,9 @@ def _spare_text_symbols(instance: Instance, formula: Formula, home: Document) ->
 
 @lru_cache(maxsize=256)
 def _symbols(document: Document, owner: str) -> set[str]:
-    """The keys of the terms in a result's inline formulas."""
-    found = set()
+    """The keys of the terms in a result's inline formulas and hypotheses."""
+    own = (each for each in hypotheses(document).values() if each.owner == owner)
+    found = {name for hypothesis in own for name in hypothesis.bindings}
     for formula in document.formulas:
         if (
             formula.owner == owner

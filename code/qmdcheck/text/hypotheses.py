@@ -59,6 +59,11 @@ class Hypothesis:
         """Whether it needs only numbers and matrices, as its conclusion does."""
         return not self.names and set(self.properties) <= PROPERTIES.keys()
 
+    @property
+    def bindings(self) -> set[str]:
+        """What a check may bind for it, beyond the symbols that it prints."""
+        return {name for _, name in self.names} | set(map(_test_name, self.properties))
+
     def bears_on(self, label: str) -> bool:
         return not self.conclusions or label in self.conclusions
 
@@ -122,9 +127,13 @@ def _listed(statements: tuple[Node, ...]) -> tuple[Node, ...]:
     return statements
 
 
+def _test_name(word: str) -> str:
+    return re.sub(r"\W", "_", word)
+
+
 def _has(about: About, word: str) -> Verdict:
     """A check may bind a test of its own to any word."""
-    own = about.probe.bindings.quantities.get(re.sub(r"\W", "_", word))
+    own = about.probe.bindings.quantities.get(_test_name(word))
     if not callable(own) and word not in WORDS:
         raise NotationFault(f'the check binds no test to the words "{word}"')
     try:

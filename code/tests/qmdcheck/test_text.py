@@ -181,6 +181,19 @@ def test_a_named_law_is_that_of_a_quoted_variable(page, law, status):
     assert page.run().ret == status
 
 
+@pytest.mark.parametrize(("keyword", "status"), [("odd", 0), ("even", 1)])
+def test_the_test_of_a_word_may_be_a_keyword(page, keyword, status):
+    page.append(
+        '::: {#thm-odd}\nLet [$n$ be odd]{#hyp-odd convenient="any number"}. Then\n\n'
+        "$$\n2 n = n + n .\n$$ {#eq-odd}\n:::\n\n::: {.proof}\nAdd.\n:::"
+    )
+    page.append(
+        "```{python}\ndef test_odd():\n"
+        f"    printed('eq-odd').check(n=3, {keyword}=lambda n: n % 2 == 1)\n```"
+    )
+    assert page.run().ret == status
+
+
 CYCLE = [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
 
 
