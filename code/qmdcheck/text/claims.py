@@ -84,7 +84,7 @@ def form_of(statements: tuple[Node, ...]) -> str | None:
         is_small = len(nodes) < 3 and nodes[-1].text in ("0", "1", "2", "Id")
         return None if is_small else NUMBER
     is_arithmetic = any(n.op in _ARITHMETIC and not _is_named_square(n) for n in nodes)
-    return TERM if is_arithmetic or any(map(is_law, statements)) else None
+    return TERM if is_arithmetic or any(map(is_law, nodes)) else None
 
 
 def is_law(node: Node) -> bool:

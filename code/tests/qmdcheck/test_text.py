@@ -169,9 +169,11 @@ def test_a_year_is_no_result_and_a_count_is_no_year(book, sentence, numbers):
     assert [claim.tex for claim in text_claims(chapter).get("exm-area", ())] == numbers
 
 
-@pytest.mark.parametrize(("law", "status"), [("t, 1", 0), ("t, 2", 1), ("0, 1", 1)])
+@pytest.mark.parametrize(
+    ("law", "status"), [("N(t, 1)", 0), ("N(t, 2)", 1), ("N(0, 1)", 1), ("-N(t, 1)", 1)]
+)
 def test_a_named_law_is_that_of_a_quoted_variable(page, law, status):
-    page.append(f"::: {{#exm-law}}\nThe draws are $N({law})$.\n:::")
+    page.append(f"::: {{#exm-law}}\nThe draws are ${law}$.\n:::")
     page.append(
         "```{python}\ndef test_law():\n"
         "    draws = rational([2, 4]).astype(float)\n"
