@@ -28,9 +28,11 @@ def grouped_information(
     It takes r(r + 1) calls. The columns of `basis` are about a standard error long.
     """
     centre = f.at(theta)
+    # Noise enters a second difference over the square of the step.
+    step = min(max(limits.TERM_STEP, limits.MARGIN * f.noise**0.25), 1)
 
     def curvature(direction: Floats) -> Floats:
-        for h in limits.TERM_STEP / 4.0 ** np.arange(5):
+        for h in step / 4.0 ** np.arange(5):
             up, down = f.many([theta + h * direction, theta - h * direction])
             if centre and up and down:
                 bends = (centre.values - up.values) + (centre.values - down.values)
