@@ -95,6 +95,13 @@ SLOPE_ERROR = 1e-12  # relative; near the rounding of the shortest step
 INDEX_PARAMETERS = 4  # with fewer, testing for one index costs what it saves
 INDEX_TERMS = 1000  # enough to see whether the full test is worth making
 INDEX_ERROR = 1e-5  # with larger errors, a wrong guess of one index could pass its test
+# Two parameters share a predictor if the ratios of their scores change by this share of
+# what the scores do, in squares. That allows for a first difference of three digits.
+SAME_PREDICTOR = 1e-5
+NO_SCORE = 1e-14  # a square, over the mean, that a forward difference takes for 0
+FAINT_SCORE = 1e-6  # of its square at the first point, whose differences are cruder
+PREDICTOR_SHARE = 0.8  # groups for each parameter; more would not repay their check
+REGRESSOR_ERROR = 5e-7  # relative; forward differences leave them about seven digits
 WHITENINGS = 4  # each gains about eight digits of conditioning
 WHITE = 30.0  # eigenvalues within this factor of 1 cost about one digit at most
 UNCORRELATED = 0.7  # a norm of the correlations that leaves eigenvalues within 0.3 of 1
@@ -156,6 +163,8 @@ LOCATION = (10.0, 100.0)
 FAR = 1.0  # beyond this the information changes, and a secant from before is stale
 BEST_RATE = 0.02  # the most that one more step is trusted to shrink the distance
 RANK_ONE = (0.6, 2.0)  # an update of rank one may lower or raise a curvature by this
+CUBIC_STEP = 1e-2  # over a shorter step, the change of curvature is lost in rounding
+KEPT_MODEL = 0.25  # the weight of the last model against fresh products of the scores
 # An eigenvalue below this share of the largest may be the squared error of a score: on
 # the first axes, and on whitened ones, whose steps are longer.
 LEVEL_MODEL = (1e-11, 1e-9)
@@ -175,6 +184,20 @@ SQUARES_SHARE = 0.3  # of the budget for a second search, leaving most for the d
 HEADROOM = 1e-3
 POLISHES = 6  # Newton steps, each of which doubles the digits
 PROBE_TOLERANCE = 0.2  # errs by 1% of DEPTH, in a fall that is judged to a factor of 2
+
+# Curved valleys
+
+STRAIGHT_STEPS = 10  # far from the maximum; a climb that needs more is in such a valley
+VALLEY_ITERATIONS = 150  # sums of three exponentials take up to 100
+TURNED = 1e3  # a ratio of stretches that leaves a forward difference under two digits
+KEPT_SIZE = 0.8  # at each step, so that a parameter that loses its effect cannot leap
+SHORT_STEP = 0.15  # of the model's; a poor model alone seldom errs by more
+POOR_TERM = 10.0  # at a maximum, the log-density of an observation is seldom this low
+# The share of the squared scores, in any direction, that the highest quarter of the
+# terms has. It is 0.01 in a sum of squares, and over 0.1 once a scale is estimated.
+SLIGHT_SCORES = 0.07
+LEAST_SHORTFALL = 0.02  # of the median; the ceiling is not known any better
+OUTLYING = 2.0  # a squared residual that a sixth of normal observations pass
 
 # The Newton ascent
 
@@ -232,6 +255,7 @@ CERTAIN = 0.1  # a total above minus this gives all outcomes together 90%
 NEAR_QUADRATIC = (0.45, 2.6)
 SKEWED_END = 1.6  # a fall this steep owes over a third of itself to higher orders
 STEEP_SIDE = 30.0  # one side may fall this much faster, as it does toward a pole
+CURVED_LINE = 10.0  # from so steep a line, a curve is the cheaper way to the profile
 CURVED_VALLEY = 1000.0  # so steep a line ends 30 intervals from the profile
 DISCREPANCY = 3.0  # a profile interval this many times as wide or narrow discredits it
 # A peak is another parabola if its curvature differs by OTHER_PARABOLA, on the log

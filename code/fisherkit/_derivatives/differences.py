@@ -13,6 +13,7 @@ from .._arguments import Floats
 from .objective import Objective, Point
 
 Entry = TypeVar("Entry", float, Floats)
+_EITHER_WAY = np.array([[1.0], [-1.0]])
 Method = Literal["differences", "traced", "supplied"]
 
 
@@ -29,7 +30,7 @@ class Derivatives:
 
     @cached_property
     def gradient(self) -> Floats:
-        return self.scores.sum(axis=1)
+        return np.add.reduce(self.scores, axis=1)
 
     @cached_property
     def resolution(self) -> float:
@@ -70,7 +71,7 @@ class Sample(NamedTuple):
 
     @property
     def curvature(self) -> float:
-        return -float(self.up.sum() + self.down.sum()) / self.h**2
+        return -float(np.add.reduce(self.up + self.down)) / self.h**2
 
     @property
     def slopes(self) -> Floats:
@@ -94,8 +95,8 @@ def both_ways(f: Objective, centre: Point, steps: Floats) -> tuple[Floats, Float
 
 def sample(f: Objective, centre: Point, direction: Floats, h: float) -> Sample | None:
     """A central difference, or None if either end is outside the domain."""
-    up, down = f.rises(centre, np.multiply.outer((h, -h), direction))
-    return None if isnan(up[0] + down[0]) else Sample(h, up, down)
+    table = f.rises(centre, _EITHER_WAY * (h * direction))
+    return None if isnan(table[0, 0] + table[1, 0]) else Sample(h, table[0], table[1])
 
 
 def halving(
@@ -116,8 +117,7 @@ def central(
     f: Objective, centre: Point, basis: Floats, step: float, fourth: float
 ) -> Derivatives:
     """One step each way along each line. `fourth` guesses the fourth derivative."""
-    noise = max(f.noise, centre.rounding)
-    grain = f.grain(centre.theta * basis.any(axis=1))
+    noise, grain = _noise_and_grain(f, centre, basis)
 
     def measure(directions: Floats, each: bool) -> Lines:
         lines = Lines.unknown(len(directions), len(centre.values) * each)
@@ -144,10 +144,22 @@ def central(
     return _assemble(basis, measure, step)
 
 
+def single_step_error(
+    f: Objective, centre: Point, basis: Floats, step: float, fourth: float
+) -> float:
+    """Of a curvature near 1, from one central difference."""
+    noise, grain = _noise_and_grain(f, centre, basis)
+    return (4 * noise / step + grain) / step + fourth / 12 * step**2
+
+
+def _noise_and_grain(f: Objective, centre: Point, basis: Floats) -> tuple[float, float]:
+    moving = centre.theta if len(basis) == len(basis.T) else centre.theta * basis.any(1)
+    return max(f.noise, centre.rounding), f.grain(moving)
+
+
 def best_step(f: Objective, centre: Point, basis: Floats, fourth: float) -> float:
     """The step at which noise and truncation spoil a second difference equally."""
-    noise = max(f.noise, centre.rounding)
-    grain = f.grain(centre.theta * basis.any(axis=1))
+    noise, grain = _noise_and_grain(f, centre, basis)
     step = max((24 * noise / fourth) ** 0.25, (6 * grain / fourth) ** (1 / 3))
     return float(min(max(step, limits.LEAST_STEP), 1))
 
@@ -156,6 +168,21 @@ def rough(f: Objective, centre: Point, basis: Floats) -> Derivatives:
     """About half the digits, at the least cost, assuming little of the function."""
     step = best_step(f, centre, basis, limits.FOURTH)
     return central(f, centre, basis, step, limits.FOURTH)
+
+
+def extrapolated_once(long: Derivatives, short: Derivatives) -> Derivatives:
+    """From differences over a step and over half of it, whose errors are noise alone.
+
+    The result errs as one difference would over the square of the step.
+    """
+    correction = (short.information - long.information) / 3
+    return Derivatives(
+        short.basis,
+        short.scores + (short.scores - long.scores) / 3,
+        short.information + correction,
+        (4 * short.error + long.error) / 3 + np.abs(correction) * long.step**2,
+        step=short.step**2,
+    )
 
 
 def refined(f: Objective, centre: Point, basis: Floats, aim: float) -> Derivatives:

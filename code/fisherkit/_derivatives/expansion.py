@@ -7,17 +7,21 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
+from .._small import inverse, rows_at
 from .differences import (
     Derivatives,
     best_step,
     central,
+    extrapolated_once,
     mixed_directions,
     refined,
     rough,
     sample,
+    single_step_error,
 )
 from .noise import glimpse_noise, measure_noise, with_state_known
 from .objective import Objective, Point
+from .predictors import Predictors, from_predictors
 from .quadratic import Expansion, stretch
 from .roughness import across_interval
 from .scales import Axes, normalize, survey
@@ -43,6 +47,7 @@ def expand_locally(
     centre: Point,
     free: Sequence[int] | None = None,
     guess: Floats | Callable[[], Floats | None] | None = None,
+    predictors: Predictors | None = None,
 ) -> Expansion:
     """The expansion from what the function does at `centre` itself.
 
@@ -57,7 +62,7 @@ def expand_locally(
             guess = None if quick or (f.traceable and free) else guess()
         basis = None if quick else guess
         if basis is not None and basis.shape[1] == len(free) > 0:
-            quick = _from_guess(f, centre, free, basis)
+            quick = _from_guess(f, centre, free, basis, predictors)
         return quick or _from_survey(f, centre, free)
     except Untraceable:
         return expand_locally(replace(f, traceable=False), centre, free, guess)
@@ -83,7 +88,11 @@ def _exact(f: Objective, centre: Point, basis: Floats) -> Derivatives | None:
 
 
 def _from_guess(
-    f: Objective, centre: Point, free: list[int], basis: Floats
+    f: Objective,
+    centre: Point,
+    free: list[int],
+    basis: Floats,
+    predictors: Predictors | None,
 ) -> Expansion | None:
     """The common case: a smooth peak whose size and shape are roughly known."""
     scaled = _rescaled(f, centre, free, basis)
@@ -92,7 +101,10 @@ def _from_guess(
         return None
     if noise > max(limits.QUIET, centre.rounding * len(centre.values) ** 0.5):
         return None
-    f, aim = replace(scaled, noise=noise), 10.0**-scaled.problem.digits
+    f, aim = (
+        scaled if f.noise else replace(scaled, noise=noise),
+        10.0**-scaled.problem.digits,
+    )
     # Along a standard error, the fourth derivative of a sum of n terms is about 1/n.
     terms = len(centre.values)
     fourth = min(
@@ -101,9 +113,7 @@ def _from_guess(
     )
     for _ in range(limits.WHITENINGS):
         found = _confirmed(f, centre, _exact(f, centre, basis), limits.CONFIRMING[:2])
-        found = found or central(
-            f, centre, basis, best_step(f, centre, basis, fourth), fourth
-        )
+        found = found or _differenced(f, centre, basis, fourth, predictors)
         expansion = Expansion(f, centre, Axes(free, [], {}, -len(free)), found)
         if not expansion.definite:
             return None
@@ -124,19 +134,35 @@ def _from_guess(
     return expansion
 
 
+def _differenced(
+    f: Objective,
+    centre: Point,
+    basis: Floats,
+    fourth: float,
+    predictors: Predictors | None,
+) -> Derivatives:
+    """By one step, or by two longer ones if noise would leave that too few digits."""
+    step, aim = best_step(f, centre, basis, fourth), 10.0**-f.problem.digits
+    error = single_step_error(f, centre, basis, step, fourth)
+    if error < limits.SHORTFALL * aim or f.problem.digits > limits.SINGLE_STEP_DIGITS:
+        led = predictors and from_predictors(predictors, f, centre, basis, step, fourth)
+        return led or central(f, centre, basis, step, fourth)
+    step = min(limits.MARGIN * step, limits.SLOPE_STEP)
+    return extrapolated_once(
+        central(f, centre, basis, 2 * step, 0), central(f, centre, basis, step, 0)
+    )
+
+
 def _rescaled(
     f: Objective, centre: Point, free: list[int], root: Floats
 ) -> Objective | None:
     """With the scales that a root implies, unless a bound is too near for them."""
-    try:
-        own = 1 / np.hypot.reduce(np.linalg.inv(root[free]), axis=0, initial=0)
-    except np.linalg.LinAlgError:
-        return None
-    gaps = np.minimum(centre.theta - f.low, f.high - centre.theta)[free]
-    if not (gaps > limits.CLEAR_OF_BOUND * own).all() or not own.all():
+    own = 1 / np.hypot.reduce(inverse(rows_at(root, free)), axis=0)
+    gaps = rows_at(np.minimum(centre.theta - f.low, f.high - centre.theta), free)
+    if not all((gaps > limits.CLEAR_OF_BOUND * own) & (own > 0)):
         return None
     scales = f.scales.copy()
-    scales[free] = own
+    scales.put(free, own)
     return replace(f, scales=scales)
 
 

@@ -32,7 +32,7 @@ def glimpse_noise(f: Objective, centre: Point, basis: Floats) -> float | None:
     if found is None or 2 * np.count_nonzero(found.up) < len(found.up) - 1:
         return None
     second = found.up + found.down
-    square = max(float(second @ second), float(second.sum()) ** 2)
+    square = max(float(second @ second), float(np.add.reduce(second)) ** 2)
     return max(sqrt(square / 6), centre.rounding)
 
 

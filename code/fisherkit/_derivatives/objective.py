@@ -28,12 +28,12 @@ class Point(NamedTuple):
 
     @property
     def total(self) -> float:
-        return float(self.values.sum())
+        return float(np.add.reduce(self.values))
 
     @property
     def rounding(self) -> float:
         """The least noise that a total of these values can have."""
-        return limits.EPS * sqrt(self.values @ self.values)
+        return limits.EPS * sqrt(self.values.dot(self.values))
 
     def above(self, other: "Point") -> float:
         """The difference of the totals. Subtracting first loses fewer digits."""
@@ -85,6 +85,10 @@ class Objective:
     def high(self) -> Floats:
         return self._limits(self.problem.parameters.high, np.inf)
 
+    @cached_property
+    def bounded(self) -> bool:
+        return max(self.low.tolist()) > -inf or min(self.high.tolist()) < inf
+
     def on(self, problem: Problem) -> "Objective":
         """The objective of a derived problem, on the same meter."""
         start = self.start if problem.factor is self.problem.factor else None
@@ -111,6 +115,13 @@ class Objective:
     def clip(self, theta: Floats) -> Floats:
         return np.minimum(np.maximum(theta, self.low), self.high)
 
+    def inside(self, thetas: Floats) -> bool:
+        """Whether a point, or each row, is finite and within the bounds."""
+        if self.bounded:
+            low, high = self._finite_limits
+            return all(((low <= thetas) & (thetas <= high)).flat)
+        return all(np.isfinite(thetas).flat)
+
     def room(self, theta: Floats, direction: Floats) -> float:
         """How many times `direction` can be added to `theta` within the bounds."""
         moving = direction != 0
@@ -119,7 +130,15 @@ class Objective:
 
     def grain(self, step: Floats) -> float:
         """The noise from rounding a step whose entries are large, but cancel."""
-        return limits.EPS * float(np.abs(step) @ (1 / self.scales))
+        return limits.EPS * sum(np.abs(step / self.scales).tolist())
+
+    def has_terms_for(self, free: Sequence[int]) -> bool:
+        """Whether the scores of these parameters give a model of the information."""
+        return self.problem.size > limits.TERMS_PER_PARAMETER * len(free) > 0
+
+    def noise_at(self, point: Point) -> float:
+        """What is known of the noise, or else the rounding of the function's floats."""
+        return max(self.noise, point.rounding * self.problem.precision / limits.EPS)
 
     def at(self, theta: Floats) -> Point | None:
         """The function at `theta`, or None outside its limits or its domain."""
@@ -127,6 +146,10 @@ class Objective:
             return self.edge(theta)
         allowed = self._allowed(theta)
         return None if allowed is None else self._point(allowed, self.call(allowed))
+
+    def nearest(self, theta: Floats) -> Point | None:
+        """`at`, once `theta` is within the bounds."""
+        return self.at(self.clip(theta) if self.bounded else theta)
 
     def many(self, thetas: Sequence[Floats]) -> list[Point | None]:
         """`at` for each, over the workers if there are any."""
@@ -141,17 +164,15 @@ class Objective:
     def rises(self, centre: Point, steps: Floats) -> Floats:
         """The change of each term over each step: a row of NaN outside the domain."""
         thetas, table = centre.theta + steps, np.empty((len(steps), len(centre.values)))
-        low, high = self._finite_limits
-        inside = np.count_nonzero((low <= thetas) & (thetas <= high)) == thetas.size
-        if self.edge or self.meter.workers or self.problem.constraints or not inside:
+        if self.meter.workers or self._moves_points or not self.inside(thetas):
             for row, point in enumerate(self.many(list(thetas))):
                 table[row] = np.nan if point is None else point.values
         else:
             self.meter.count(len(thetas))
             odd = self.problem.tabulate(thetas, table)
-            for row, total in enumerate(np.add.reduce(table, axis=1).tolist()):
-                plain = self._floor < total < inf and not domain.is_round(total)
-                if row in odd or not plain:
+            floor, is_round = self._floor, domain.is_round
+            for row, total in enumerate(np.add.reduce(table, 1).tolist()):
+                if not floor < total < inf or is_round(total) or row in odd:
                     output = odd.get(row) or Output(table[row])
                     if self._point(thetas[row], output) is None:
                         table[row] = np.nan
@@ -175,10 +196,9 @@ class Objective:
 
     def changes(self, centre: Point, steps: Floats) -> Floats:
         """`change` for each row."""
-        parts = [
-            self.rises(centre, steps[x]).sum(axis=1) for x in self.batches(len(steps))
-        ]
-        return np.concatenate(parts)
+        batches = self.batches(len(steps))
+        parts = [np.add.reduce(self.rises(centre, steps[x]), 1) for x in batches]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def call(self, theta: Floats) -> Output:
         """One call, counted but not checked."""
@@ -207,6 +227,10 @@ class Objective:
         return np.maximum(self.low, -_LARGEST), np.minimum(self.high, _LARGEST)
 
     @cached_property
+    def _moves_points(self) -> bool:
+        return bool(self.edge or self.problem.constraints)
+
+    @cached_property
     def _floor(self) -> float:
         if self.start is None:
             return -_LARGEST
@@ -214,8 +238,7 @@ class Objective:
         return total - abs(total) - limits.PENALTY
 
     def _allowed(self, theta: Floats) -> Floats | None:
-        low, high = self._finite_limits
-        if np.count_nonzero((low <= theta) & (theta <= high)) < len(theta):
+        if not self.inside(theta):
             return None
         return self.problem.complete(theta) if self.problem.constraints else theta
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
+from .._small import eigh, rows_at
 from .differences import Derivatives
 from .objective import Objective, Point
 from .scales import Axes
@@ -23,6 +24,7 @@ class Roughness(NamedTuple):
         0.0  # by which a nearby point may be higher, through roughness alone
     )
     wide: bool = False  # the derivatives are those across the interval
+    smooth: bool = False  # along a line that mixes all the parameters, from end to end
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,14 @@ class Expansion:
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
-        return np.linalg.eigh(self.derivatives.information)
+        return eigh(self.derivatives.information)
 
     @cached_property
     def definite(self) -> bool:
         """Whether the information is positive definite beyond its own error."""
         values, vectors = self.spectrum
         doubt = limits.DEFINITE * self._errors(vectors) + limits.LEAST_EIGENVALUE
-        return bool((values > doubt).all())
+        return all(values > doubt)
 
     @property
     def regular(self) -> bool:
@@ -69,7 +71,9 @@ class Expansion:
     def profile_lines(self) -> Floats:
         """For each active parameter, a standard error along its profile."""
         active = self.axes.active
-        return (self.root[active] / self.se[active, None]) @ self.root.T
+        return (
+            rows_at(self.root, active) / rows_at(self.se, active)[:, None] @ self.root.T
+        )
 
     def with_roughness(self, roughness: Roughness) -> "Expansion":
         """A copy that keeps what has been computed from the derivatives."""
@@ -106,7 +110,7 @@ class Expansion:
     def _errors(self, vectors: Floats) -> Floats:
         """The error of vᵀ J v for each column v, if the entries err independently."""
         squares = vectors**2
-        return np.sqrt((squares * (self.derivatives.error**2 @ squares)).sum(axis=0))
+        return np.sqrt(np.add.reduce(squares * (self.derivatives.error**2 @ squares)))
 
 
 def stretch(derivatives: Derivatives) -> Floats:

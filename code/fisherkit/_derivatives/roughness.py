@@ -7,6 +7,7 @@ curvature. If they do not, the shape across the interval is the one that matters
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import mul
 from typing import Any, Literal
 
 import numpy as np
@@ -34,7 +35,7 @@ def _weights_at_zero(nodes: Floats) -> Floats:
     )
 
 
-_WEIGHTS = [_weights_at_zero(_NODES[:count]) for count in range(1, len(_NODES) + 1)]
+_WEIGHTS = [_weights_at_zero(_NODES[: i + 1]).tolist() for i in range(len(_NODES))]
 _AMPLIFIED = [4 * float(np.abs(w) @ _NODES[: len(w)] ** -2.0) for w in _WEIGHTS]
 
 
@@ -78,14 +79,23 @@ def across_interval(local: Expansion) -> Expansion:
         return across_interval(better)
     if error > limits.FEW_DIGITS and count > 1:  # one line may miss the worst of it
         return along_lines(local, local.profile_lines, error)
+    if error < limits.FEW_DIGITS and length == limits.Z95:
+        return local.with_roughness(Roughness(error, smooth=True))
     return _with_roughness(local, direction, error)
 
 
-def along_lines(local: Expansion, lines: Floats, error: float = 0.0) -> Expansion:
-    """As `across_interval`, from the roughest of some lines, each of unit curvature."""
+def along_lines(
+    local: Expansion, lines: Floats, error: float = 0.0, known: float = np.nan
+) -> Expansion:
+    """As `across_interval`, from the roughest of some lines, each of unit curvature.
+
+    `known` is the curvature across the interval of a single line, if it was measured.
+    """
     worst, error = lines[0], max(error, local.roughness.error)
     for line in lines:
-        length, outer = _half_width(local.f, local.centre, line)
+        length, outer = limits.Z95, known
+        if not abs(outer) * length**2 < limits.PLUNGE:
+            length, outer = _half_width(local.f, local.centre, line)
         # These lines are the most skewed, so only a material mismatch is looked for.
         slight = limits.MATERIAL_ROUGHNESS / limits.MARGIN
         found = _mismatch(local, line, length, outer, slight) / 2 if length else 0
@@ -98,7 +108,8 @@ def along_lines(local: Expansion, lines: Floats, error: float = 0.0) -> Expansio
 
 def _with_roughness(local: Expansion, line: Floats, error: float) -> Expansion:
     if error < limits.MATERIAL_ROUGHNESS:
-        return local.with_roughness(Roughness(error)) if error else local
+        same = error == local.roughness.error
+        return local if same else local.with_roughness(Roughness(error))
     wide = _widened(local, line)
     if wide is None:
         jumps = _worst_spot(local.f, local.centre, line) == "jumps"
@@ -119,7 +130,7 @@ def _mismatch(
     Zero if by no more than that curvature's own error. It stops once within `aim`.
     """
     f, centre = local.f, local.centre
-    own = 2 * float(local.relative_errors.max())
+    own = 2 * max(local.relative_errors.tolist())
 
     noise = max(f.noise, centre.rounding, f.grain(centre.theta)) / length**2
     curvatures, limit, misses, residuals = [outer], outer, [], []
@@ -128,7 +139,7 @@ def _mismatch(
         if found is None:
             return 0.0
         curvatures.append(found.curvature)
-        before, limit = limit, float(_WEIGHTS[i] @ curvatures)
+        before, limit = limit, sum(map(mul, _WEIGHTS[i], curvatures))
         misses.append(miss := abs(limit - 1))
         if miss < own + limits.MARGIN * _AMPLIFIED[i] * noise:
             return 0.0
@@ -158,9 +169,9 @@ def _half_width(f: Objective, centre: Point, direction: Floats) -> tuple[float, 
     length = limits.Z95
     for _ in range(limits.HALVINGS):
         found = sample(f, centre, direction, length)
-        if found and abs(found.curvature) * length**2 < limits.PLUNGE:
+        if found and abs(curvature := found.curvature) * length**2 < limits.PLUNGE:
             if length == limits.Z95:
-                return length, found.curvature
+                return length, curvature
             # Stay well away from whatever ended it: a polynomial cannot follow a pole.
             found = sample(f, centre, direction, length / 2)
             return (length / 2, found.curvature) if found else (0.0, 0.0)

@@ -113,10 +113,13 @@ def _by_torch(
     return along
 
 
-def is_worthwhile(f: Objective) -> bool:
-    """Whether a trace serves the digits asked for better than differences do."""
+def is_worthwhile(f: Objective, few_calls: bool) -> bool:
+    """Whether a trace serves the digits asked for better than differences do.
+
+    `few_calls` says that differences will take far fewer than k² calls.
+    """
     problem = f.problem
-    many = len(f.free) >= limits.TRACED_PARAMETERS
+    many = len(f.free) >= limits.TRACED_PARAMETERS and not few_calls
     return (
         problem.call.library.name != "numpy"
         or many

@@ -19,7 +19,7 @@ def collinearity(reading: Reading) -> Finding | None:
     if here is None or reading.void:
         return None
     root, se, active = here.root, here.se, here.axes.active
-    if not (se > limits.INFLATED / limits.NEAR_ONE * here.f.scales).any():
+    if not any(se > limits.INFLATED / limits.NEAR_ONE * here.f.scales):
         return None
     inverse = np.linalg.inv(root[active] / se[active, None])
     information = inverse.T @ inverse  # with each standard error as the unit

@@ -40,6 +40,18 @@ def endless_ascent(reading: Reading) -> Iterator[Finding]:
         )
 
 
+def unfinished(reading: Reading) -> Iterator[Finding]:
+    if reading.found.failure == "short":
+        yield Finding(
+            "not_converged",
+            reading.unfixed,
+            "The search stopped while it was still rising, in a narrow and sharply "
+            "curved valley. The estimate is not a maximum.",
+            remedy="Fit again from this estimate, or use parameters that are less "
+            "correlated, such as the logarithm of a factor.",
+        )
+
+
 def spent_budget(reading: Reading) -> Iterator[Finding]:
     found = reading.found
     if found.failure == "budget":

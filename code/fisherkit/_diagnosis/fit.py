@@ -25,6 +25,7 @@ CHECKS: tuple[Callable[[Reading], Iterable[Finding]], ...] = (
     convergence.wrong_sign,
     convergence.spent_budget,
     convergence.endless_ascent,
+    convergence.unfinished,
     arithmetic.unreadable,
     convergence.higher_point,
     arithmetic.noise,

@@ -16,6 +16,7 @@ Flags = NDArray[np.bool_]
 _VOIDS = {
     "loss": "the function is a loss, not a log-likelihood",
     "unbounded": "no maximum was found",
+    "short": "the search did not converge",
     "unreadable": "the curvature cannot be measured",
     "budget": "the budget of calls ran out",
 }
@@ -53,6 +54,7 @@ class Reading:
         if here is None or not self.valid.any():
             return 0.0
         worst = max(self.errors[self.valid].max(), here.roughness.error, limits.EPS)
+        worst += self.found.offset
         # Beside these, the point itself comes from a search.
         searched = any(
             x.shape in ("ridge", "drift", "edge") for x in self.found.features
@@ -101,8 +103,8 @@ def _errors(found: Examination) -> Floats:
     errors = here.relative_errors.copy()
     if (step := here.derivatives.step) and found.probes:
         # The excess fall at the ends of an interval measures the truncation of a step.
-        excess = np.abs(found.probes.falls.sum(axis=1) / 2 - 1)
-        errors += np.fmin(excess, 1).max(initial=0) * (step / limits.Z95) ** 2
+        excess = max(np.fmin(found.probes.excess, 1).tolist(), default=0)
+        errors += excess * (step / limits.Z95) ** 2
     if solved := list(found.f.solved):
         errors[solved] = max(errors.max(), limits.NUDGE**2 / limits.MARGIN)
     return errors

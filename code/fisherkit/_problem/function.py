@@ -120,18 +120,17 @@ def _candidates(
     like: Call | None,
 ) -> Iterator[Call]:
     """Ways to call the function. Those that honour labels come first."""
-    calls = list(_spellings(function, parameters, args))
     names: list[Name] = ["numpy", "jax", "torch"]
     if like is not None and like.library.name != "numpy":
         names = ["numpy", like.library.name]
     for name in sorted(names, key=lambda x: x != parameters.library):
         if name == "numpy":
-            yield from calls
+            yield from _spellings(function, parameters, args)
         elif name in sys.modules:
             yield from (
                 replace(call, library=Library(name, double))
                 for double in (True, False)
-                for call in calls
+                for call in _spellings(function, parameters, args)
                 if call.spelling not in ("series", "lmfit")
             )
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from .region import Region
 COSTS = {"-logL": -1.0, "-2logL": -0.5, "chi2": -0.5}  # log L is this times the cost
 # No value of the parameters causes these, so they do not mark the edge of the domain.
 BUGS = (NameError, AttributeError, ImportError, MemoryError)
+_DOUBLE = np.dtype(float)
 
 
 class Output(NamedTuple):
@@ -45,7 +47,7 @@ class Problem(Region):
 
     @cached_property
     def size(self) -> int:
-        return int(np.prod(self.shape))
+        return prod(self.shape)
 
     def reweighted(self, multipliers: Floats | float) -> "Problem":
         factor = multipliers if self.factor is None else self.factor * multipliers
@@ -214,7 +216,7 @@ def pose(
 
 def as_values(output: Any) -> Floats:
     """A function's output as floats, which may share its memory."""
-    if type(output) is np.ndarray and output.dtype == float:
+    if type(output) is np.ndarray and output.dtype is _DOUBLE:
         return output
     if np.ma.isMaskedArray(output):
         output = output.filled(np.nan)

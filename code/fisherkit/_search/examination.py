@@ -10,6 +10,7 @@ from .._arguments import Floats
 from .._derivatives.expansion import expand_locally
 from .._derivatives.noise import is_kinked, with_state_known
 from .._derivatives.objective import Objective, OutOfCalls, Point
+from .._derivatives.predictors import Predictors
 from .._derivatives.quadratic import Expansion
 from .._derivatives.roughness import across_interval
 from .._derivatives.scales import survey
@@ -19,9 +20,12 @@ from .exploration import Failure, State, explore
 from .features import Escape, Feature, attribute
 from .folds import folds
 from .probes import Probes
-from .quasi_newton import Climb, climb, outer_product_root
+from .quasi_newton import climb, outer_product_root
 from .sign import height_above_minimum
 from .squares import by_least_squares
+from .steps import Climb
+from .valley import follow_valley
+from .walk import level_within
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Examination:
     probes: Probes | None = None
     kinked: bool = False  # the noise at the peak is gone a short way off
     above_minimum: float = 0.0  # of the estimate, if the function is a loss
+    offset: float = 0.0  # the error of a standard error, from missing the maximum
     calls: tuple[tuple[str, int], ...] = ()  # by stage
 
 
@@ -73,8 +78,9 @@ def search(f: Objective, start: Point) -> Examination:
         climbing, first = f.meter.calls, _expanded(f, top)
         calls = (("search", climbing), ("derivatives", f.meter.calls - climbing))
         _require_neighbours(f, first)
-        # A long climb has wandered, and may have ended on a lesser peak.
+        # A long climb from a poor start may have ended on a lesser peak.
         long = f.problem.size > 1 and climbing > limits.DIRECT_CLIMB * (len(f.free) + 1)
+        long = long and _was_poor(f, start, top.point)
         direct = top.converged and not long and _is_peak(first)
         state = explore(across_interval(first)) if direct else None
         if state is None or _is_doubtful(state):
@@ -86,12 +92,33 @@ def search(f: Objective, start: Point) -> Examination:
         state = state or explore(across_interval(first))
         if state.here.centre is not first.centre and not state.failure:
             state = _settled(state)
+        state = _along_floor(state)
         found = _measured(state, state.here.centre)
         if state.failure or not state.here.axes.active:
             found = _as_loss(replace(f, start=start), start) or found
-        return replace(found, calls=calls)
+        turning = found.probes.turning if found.probes else 0
+        offset = turning and state.here.distance * turning
+        return replace(found, calls=calls, offset=offset)
     except OutOfCalls:
         return _failed(f, f.meter.highest, "budget")
+
+
+def _along_floor(state: State) -> State:
+    """Beside the floor of a sharply curved valley, any point looks like a maximum."""
+    f, here, probes = state.f, state.here, state.probes
+    if (
+        state.failure
+        or state.held
+        or not probes
+        or probes.turning**2 < limits.CURVED_VALLEY
+    ):
+        return state
+    top = follow_valley(f, here.centre, here.axes.active, _tolerance(f), here.root)
+    if top.point.above(here.centre) < level_within(f.noise) + here.roughness.height:
+        return state
+    f.meter.highest = top.point
+    state = explore(across_interval(_expanded(f, top)))
+    return state if top.converged or state.features else replace(state, failure="short")
 
 
 def _is_doubtful(state: State) -> bool:
@@ -103,17 +130,35 @@ def _is_doubtful(state: State) -> bool:
 def _second_search(f: Objective, start: Point, first: Climb, best: Point) -> Climb:
     """Before the model is blamed, see whether another path leads higher."""
     f.stage("searching again")
+    reached = False
+    if f.has_terms_for(f.free) and (not first.converged or _was_poor(f, start, best)):
+        curved = follow_valley(f, start, f.free, _tolerance(f))
+        level = level_within(f.noise_at(best))
+        if reached := curved.converged and curved.point.above(best) > -level:
+            first, best = curved, curved.point
     other = by_least_squares(f, start, limits.SECOND_LOOK * (len(f.free) + 1))
     if not first.converged or other.above(best) > limits.NEGLIGIBLE:
         other = by_least_squares(f, other, int(limits.SQUARES_SHARE * f.meter.budget))
-    return first if other is start else climb(f, other, f.free, _tolerance(f))
+    if other is start or (reached and other.above(best) < 0):
+        return first
+    last = climb(f, other, f.free, _tolerance(f))
+    ahead = last.point.above(first.point) > limits.LEVEL * first.converged
+    return last if ahead else first
+
+
+def _was_poor(f: Objective, start: Point, best: Point) -> bool:
+    """Whether the start was far below the best point, or too low to have been left."""
+    far = best.above(start) > limits.POOR_TERM * f.problem.size
+    return far or start.rounding > limits.NOISY
 
 
 def _expanded(f: Objective, top: Climb) -> Expansion:
     """The expansion at the end of a climb."""
-    f = replace(f, start=top.point, noise=top.noise, traceable=is_worthwhile(f))
+    traceable = is_worthwhile(f, few_calls=top.predictors is not None)
+    f = replace(f, start=top.point, noise=top.noise, traceable=traceable)
     guess = top.root if top.converged else None
-    return _polished(expand_locally(_ready(f, top.point), top.point, guess=guess))
+    first = expand_locally(_ready(f, top.point), top.point, None, guess, top.predictors)
+    return _polished(first, top.predictors)
 
 
 def _tolerance(f: Objective) -> float:
@@ -138,7 +183,7 @@ def _ready(f: Objective, centre: Point) -> Objective:
     return with_state_known(f, centre) if f.traceable and f.free else f
 
 
-def _polished(here: Expansion) -> Expansion:
+def _polished(here: Expansion, predictors: Predictors | None = None) -> Expansion:
     """Newton's method on a regular peak, until the standard errors have settled."""
     tolerance = _tolerance(here.f)
     for _ in range(limits.POLISHES):
@@ -152,7 +197,7 @@ def _polished(here: Expansion) -> Expansion:
         noise = limits.MARGIN * max(f.noise, here.centre.rounding)
         if point is None or point.above(here.centre) < -noise:
             break
-        there = expand_locally(f, point, here.axes.active, here.root)
+        there = expand_locally(f, point, here.axes.active, here.root, predictors)
         if not there.regular or there.distance > here.distance:
             break
         here, slow = there, there.distance > here.distance / limits.NEAR_ONE
@@ -179,13 +224,11 @@ def _settled(state: State) -> State:
 
 def _require_neighbours(f: Objective, first: Expansion) -> None:
     """Refuse a function that works at one point only. `f` has the first scales."""
+    if first.regular:
+        return
     steps = (t * f.axis(i) for i in f.free for t in limits.NEIGHBOURS)
     movable = (f.low < f.high)[f.free].any() and not f.problem.constraints
-    if (
-        movable
-        and not first.regular
-        and not any(f.at(first.centre.theta + x) for x in steps)
-    ):
+    if movable and not any(f.at(first.centre.theta + x) for x in steps):
         raise ValueError(
             f"loglike works at {f.problem.parameters.argument}, but at no point near "
             f"it: it {f.meter.failure}"

@@ -29,7 +29,7 @@ from .overflow import overflow_drift
 from .probes import Probes, is_rippled, probe, profile_is_near, rechecked
 from .walk import Profiler, Side, level_within
 
-Failure = Literal["", "unbounded", "unreadable", "budget"]
+Failure = Literal["", "unbounded", "short", "unreadable", "budget"]
 
 
 @dataclass(frozen=True)

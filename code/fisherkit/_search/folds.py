@@ -14,6 +14,7 @@ from .. import _thresholds as limits
 from .._arguments import Floats
 from .._derivatives.differences import Sample, mixed_directions, sample
 from .._derivatives.quadratic import Expansion
+from .._small import eigh
 from .features import Feature, fold
 
 
@@ -21,8 +22,8 @@ def folds(expansion: Expansion, scores: Floats) -> list[Feature]:
     """The folds at the centre. In the units of `scores` the information is 1."""
     found = []
     if scores.shape[1] > 1:
-        values, vectors = np.linalg.eigh(scores @ scores.T)
-        if values.min(initial=1) < limits.GONE:
+        values, vectors = eigh(scores @ scores.T)
+        if len(values) and values[0] < limits.GONE:
             found = list(_by_scores(expansion, scores, values, vectors))
     return found or list(_by_sign(expansion))
 
@@ -67,7 +68,7 @@ def _by_scores(
 def _by_sign(expansion: Expansion) -> Iterator[Feature]:
     """Parameters at zero whose sign has no effect. This needs no scores."""
     f, centre, se = expansion.f, expansion.centre, expansion.se
-    for i in np.flatnonzero(np.abs(centre.theta) < limits.LEEWAY * se).tolist():
+    for i in (np.abs(centre.theta) < limits.LEEWAY * se).nonzero()[0].tolist():
         theta = centre.theta.copy()
         if len(expansion.axes.active) > 1:  # symmetric data give a symmetry only here
             theta += (

@@ -34,7 +34,7 @@ def maximize(
         return Maximum(None, False)
     f = f if f.start else replace(f, start=start)
     guess = None if root is None else conditional_root(root, f.free)
-    point, _, converged, _ = climb(f, start, f.free, tolerance, guess)
+    point, _, converged, *_ = climb(f, start, f.free, tolerance, guess)
     if converged and not _beside_an_edge(f, point):
         return Maximum(point, True)
     state, ascent = ascend_along_edges(f, point, (), tolerance**2 / 2)

@@ -1,17 +1,19 @@
 """Test a quadratic expansion at the ends of each parameter's 95% interval."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import log
 
 import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .._derivatives.differences import both_ways, halving, sample
+from .._derivatives.differences import halving, sample
+from .._derivatives.objective import Point
 from .._derivatives.quadratic import Expansion
 from .._derivatives.roughness import along_lines
 from .maximum import conditional_root
 from .quasi_newton import climb
+from .valley import follow_valley
 from .walk import Profiler
 
 
@@ -23,13 +25,26 @@ class Probes:
     steps: Floats  # a standard error long
     falls: Floats  # at the upper and lower ends, over the quadratic's; NaN if outside
     bends: Floats  # the curvature of each term
+    turns: dict[int, Floats]  # the acceleration of a valley that the line leaves
+    near: dict[int, bool] = field(default_factory=dict)  # what `profile_is_near` found
+
+    @property
+    def excess(self) -> Floats:
+        """By how much the curvature across each interval differs from 1."""
+        return np.abs(np.add.reduce(self.falls, axis=1) / 2 - 1)
+
+    @property
+    def turning(self) -> float:
+        """About the relative change of the curvature, a standard error off a valley."""
+        falls = [x for row in self.turns for x in self.falls[row].tolist() if x > 0]
+        return max(falls, default=0.0) ** 0.5
 
     @property
     def suspects(self) -> list[int]:
         """The rows that leave the quadratic."""
         low, high = limits.NEAR_QUADRATIC
-        near = ((low < self.falls) & (self.falls < high)).all(axis=1)
-        return np.flatnonzero(~near).tolist()
+        ends = enumerate(self.falls.tolist())
+        return [row for row, (a, b) in ends if not (low < a < high and low < b < high)]
 
 
 def probe(expansion: Expansion) -> Probes:
@@ -41,31 +56,40 @@ def probe(expansion: Expansion) -> Probes:
         np.empty((len(active), len(centre.values))),
     )
     for part in f.batches(len(active)):
-        up, down = both_ways(f, centre, limits.Z95 * steps[part])
-        falls[part, 0], falls[part, 1] = -up.sum(axis=1), -down.sum(axis=1)
-        np.multiply(up + down, -(limits.Z95**-2), out=bends[part])
+        table = f.rises(
+            centre, limits.Z95 * np.concatenate([steps[part], -steps[part]])
+        )
+        falls[part] = np.add.reduce(table, axis=1).reshape(2, -1).T / -limits.DEPTH
+        half = len(table) // 2
+        np.multiply(table[:half] + table[half:], -(limits.Z95**-2), out=bends[part])
+    turns = {}
     # Where the line leaves the quadratic, its ends misstate the shares of the terms.
-    skewed = ~(falls.max(axis=1, initial=0) < limits.SKEWED_END * limits.DEPTH)
-    for row in np.flatnonzero(skewed).tolist():
+    for row, (upper, lower) in enumerate(falls.tolist()):
+        if upper < limits.SKEWED_END and lower < limits.SKEWED_END:
+            continue
         short = next(halving(f, centre, steps[row], limits.LEEWAY), None)
         if short and not expansion.roughness.wide:
             # Leaving a curved valley bends each term in proportion to its scores.
             scores = expansion.derivatives.scores.T
-            curved = not falls[row].min() < limits.SKEWED_END * limits.DEPTH
+            curved = not falls[row].min() < limits.SKEWED_END
             bends[row] = short.bends
-            if curved and len(scores) > limits.TERMS_PER_PARAMETER * len(active):
-                bends[row] -= scores @ np.linalg.lstsq(scores, short.bends)[0]
+            if curved and f.has_terms_for(active):
+                turn = np.linalg.lstsq(scores, short.bends)[0]
+                bends[row] -= scores @ turn
+                turns[row] = expansion.derivatives.basis @ turn
         bends[row] = np.nan_to_num(bends[row])
-    return Probes(expansion, steps, falls / limits.DEPTH, bends)
+    return Probes(expansion, steps, falls, bends, turns)
 
 
 def rechecked(probes: Probes) -> Probes:
     """Look for roughness along the line whose ends fit the quadratic worst."""
-    here, excess = probes.expansion, np.abs(probes.falls.sum(axis=1) / 2 - 1)
+    here, excess = probes.expansion, probes.excess
     row = int(np.fmax(excess, 0).argmax()) if len(excess) > 1 else None
     if row is None or here.roughness.kind or not excess[row] > limits.OTHER_PARABOLA:
         return probes
-    there = along_lines(here, probes.steps[row : row + 1])
+    there = along_lines(
+        here, probes.steps[row : row + 1], known=probes.falls[row].mean()
+    )
     return probe(there) if there.roughness.wide else replace(probes, expansion=there)
 
 
@@ -74,7 +98,10 @@ def is_rippled(probes: Probes, row: int) -> bool:
 
     The curvature at the top is then that of a ripple, and not of the peak.
     """
-    here, outer = probes.expansion, float(probes.falls[row].mean())
+    here = probes.expansion
+    if here.roughness.smooth:  # a ripple would have crossed the line that was tested
+        return False
+    outer = float(probes.falls[row].mean())
     # Far steeper sides than the top implies belong to a flat top.
     if not (0 < outer < limits.CLEAR_FALL and abs(log(outer)) > limits.OTHER_PARABOLA):
         return False
@@ -90,6 +117,48 @@ def profile_is_near(probes: Probes, row: int) -> bool:
 
     One end may lie beyond the parameter's bound, which then ends its interval.
     """
+    if row not in probes.near:
+        probes.near[row] = _near_on_curve(probes, row) or _near_on_line(probes, row)
+    return probes.near[row]
+
+
+def _near_on_curve(probes: Probes, row: int) -> bool:
+    """From points along a curved valley, wherever the parameter may be there."""
+    here, (low, high) = probes.expansion, limits.NEAR_QUADRATIC
+    f, centre, index = here.f, here.centre, here.axes.active[row]
+    if row not in probes.turns or not np.fmax(*probes.falls[row]) > limits.CURVED_LINE:
+        return False
+    others, falls = [i for i in here.axes.active if i != index], []
+    root = conditional_root(here.root, others)
+    for end in (limits.Z95 * probes.steps[row], -limits.Z95 * probes.steps[row]):
+        if not f.low[index] < centre.theta[index] + end[index] < f.high[index]:
+            continue
+        start = _around_turn(here, end, limits.Z95**2 * probes.turns[row])
+        if start is None or root is None or not others:
+            return False
+        top = follow_valley(f, start, others, limits.PROBE_TOLERANCE, root)
+        fall = centre.above(top.point) / limits.DEPTH
+        length = (start.theta - centre.theta)[index] / end[index]
+        if not (top.converged and length > 0 and low < fall < limits.STEEP_SIDE):
+            return False
+        falls.append(fall / length**2)
+    return limits.DISCREPANCY**-2 < min(falls, default=np.inf) < high
+
+
+def _around_turn(here: Expansion, move: Floats, turn: Floats) -> Point | None:
+    """The higher end of a parabola and an exponential with these two derivatives."""
+    rates = turn / move
+    steady = np.abs(rates) < limits.NEAR_ONE  # not so where `move` is nearly 0
+    parabola = move + turn / 2
+    exponential = np.where(
+        steady & (rates != 0), move * np.expm1(rates) / rates, parabola
+    )
+    ends = here.f.many([here.centre.theta + x for x in (parabola, exponential)])
+    return max(filter(None, ends), key=lambda x: x.total, default=None)
+
+
+def _near_on_line(probes: Probes, row: int) -> bool:
+    """From points at which the parameter is at the ends of its interval."""
     here, (low, high) = probes.expansion, limits.NEAR_QUADRATIC
     f, centre, index = here.f, here.centre, here.axes.active[row]
     others = [i for i in here.axes.active if i != index]

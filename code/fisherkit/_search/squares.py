@@ -10,7 +10,7 @@ import numpy as np
 from .. import _thresholds as limits
 from .._arguments import Floats
 from .._derivatives.objective import Objective, Point
-from .quasi_newton import slopes
+from .gradients import slopes
 
 
 class _StaleCeiling(Exception):
@@ -49,11 +49,13 @@ def by_least_squares(f: Objective, start: Point, calls: int) -> Point:
             np.zeros((len(f.scales), len(x))),
         )
         basis[free] = np.diag(sizes * unit)
-        found = slopes(f, latest, basis, True, True, 0)
-        if found is None or found[1] is None:
+        found = slopes(f, latest, basis, True, 0)
+        if found is None or found.scores is None:
             raise ValueError("a difference left the domain")
         return (
-            -found[1].T / sizes / np.sqrt(4 * np.abs(ceiling - latest.values))[:, None]
+            -found.scores.T
+            / sizes
+            / np.sqrt(4 * np.abs(ceiling - latest.values))[:, None]
         )
 
     while len(start.values) > len(free) > 0 and f.meter.calls + len(free) < last:

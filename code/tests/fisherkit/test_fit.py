@@ -226,7 +226,7 @@ def test_a_curved_valley_from_a_poor_start():
     assert_allclose(report.theta, theta, rtol=1e-5)
 
 
-@pytest.mark.parametrize("budget", [3, 30, 60])
+@pytest.mark.parametrize("budget", [3, 20, 35])
 def test_a_spent_budget_is_reported_and_kept_to(budget):
     calls = []
     report = fit(lambda t: calls.append(0) or poisson(t), np.zeros(4), max_calls=budget)

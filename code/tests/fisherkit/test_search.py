@@ -1,0 +1,104 @@
+"""The short cuts of the search: linear predictors, and steps along curved valleys."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, special, stats
+
+from fisherkit import _thresholds, analyze, fit
+
+RNG = np.random.default_rng(0)
+X = np.c_[np.ones(500), RNG.normal(size=(500, 11))]
+BINARY = RNG.random(500) < special.expit(X.sum(axis=1) / 4)
+SPREAD = X[:, :3].sum(axis=1) + np.exp(X[:, 3] / 2) * RNG.normal(size=500)
+
+
+def logit(eta):
+    return BINARY * eta - np.logaddexp(0, eta)
+
+
+def calls(report):
+    return sum(report.calls.values())
+
+
+def test_a_regression_costs_a_few_calls_for_each_coefficient():
+    report = fit(lambda t: logit(X @ t), np.zeros(12))
+    p = special.expit(X @ report.theta)
+    assert_allclose((BINARY - p) @ X, 0, atol=1e-4)
+    exact = np.linalg.inv(X.T * (p * (1 - p)) @ X)
+    assert_allclose(report.se(), np.sqrt(exact.diagonal()), rtol=1e-6)
+    assert calls(report) < 8 * 12
+
+
+@pytest.mark.parametrize(
+    "loglike",
+    [
+        lambda t: (
+            -X[:, :4] @ t[4:]
+            - (SPREAD - X[:, :4] @ t[:4]) ** 2 / 2 / np.exp(2 * X[:, :4] @ t[4:])
+        ),
+        # The rest only look like regressions, at the start or nearly everywhere.
+        lambda t: logit(X[:, :7] @ t[:7] + X[:, 7] * np.sinh(t[7])),
+        lambda t: logit(X[:, :8] @ t + 1e-3 * X[:, 8] * t[1] * t[2]),
+        lambda t: logit(X[:, :8] @ t) - 1e-4 * t[3] ** 2,
+        lambda t: np.r_[logit(X[:, :8] @ t), -(t[1:] @ t[1:])],
+    ],
+    ids=[
+        "two predictors",
+        "transformed",
+        "slight product",
+        "spread penalty",
+        "penalty",
+    ],
+)
+def test_predictors_give_what_all_the_derivatives_give(loglike):
+    report = fit(loglike, np.zeros(8))
+    exact = analyze(loglike, report.theta, digits=12)
+    assert exact.digits > 9
+    assert_allclose(report.se(), exact.se(), rtol=2e-6)
+    assert_allclose(report.se("sandwich"), exact.se("sandwich"), rtol=2e-6)
+    assert "not_converged" not in [x.cause for x in exact.findings]
+
+
+def test_box_cox_on_data_of_a_large_scale():
+    y = np.random.default_rng(1).gamma(4, 150, 200)
+
+    def loglike(power, mean, sd):
+        jacobian = (power - 1) * np.log(y)
+        return stats.norm.logpdf(special.boxcox(y, power), mean, sd) + jacobian
+
+    report = fit(loglike, [1, y.mean(), y.std()], {"sd": (0, None)})
+    z, power = stats.boxcox(y)
+    assert_allclose(report.theta, [power, z.mean(), z.std()], rtol=1e-5)
+    profile = [stats.boxcox_llf(power + h, y) for h in (-1e-3, 0, 1e-3)]
+    assert_allclose(report.se()[0], 1e-3 / np.sqrt(-np.diff(profile, 2)[0]), rtol=1e-4)
+    assert calls(report) < 800
+
+
+def shifted_power():
+    """A valley thousands of times as long as it is wide, and its highest point."""
+    x = np.linspace(7, 13, 150)
+    noise = np.random.default_rng(2).normal(0, 0.002, 150)
+    y = 2500 * (45 + x) ** -1.1 + noise
+
+    def residuals(shift, power):
+        shape = (shift + x) ** -power
+        return y - shape * (factor := shape @ y / (shape @ shape)), factor
+
+    tight = dict(xtol=1e-15, ftol=1e-15, gtol=1e-15, jac="cs")
+    best = optimize.least_squares(lambda t: residuals(*t)[0], [45, 1.1], **tight).x
+    loglike = lambda t: -(((y - t[0] * (t[1] + x) ** -t[2]) / 0.002) ** 2) / 2
+    return loglike, [residuals(*best)[1], *best]
+
+
+@pytest.mark.parametrize("start", [[2000, 50, 1.25], [1500, 45, 1.2], [3000, 40, 1]])
+def test_a_sharply_curved_valley_is_followed_to_its_top(start):
+    loglike, best = shifted_power()
+    assert_allclose(fit(loglike, start).theta, best, rtol=1e-5)
+
+
+def test_a_search_that_stops_short_in_a_valley_says_so(monkeypatch):
+    monkeypatch.setattr(_thresholds, "VALLEY_ITERATIONS", 2)
+    report = fit(shifted_power()[0], [2000, 50, 1.25], max_calls=50_000)
+    assert [x.cause for x in report.findings] == ["not_converged"]
+    assert np.isnan(report.se()).all()
