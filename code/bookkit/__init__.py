@@ -5,6 +5,7 @@ The figures' style is in `bookkit.plots`, which is imported only where it is nee
 """
 
 from . import regression
+from ._arrays import vectorized
 from .families import Family, Unbounded
 from .judges import Normal, same_moments
 from .laws import Law, ProductLaw, binomial, counting_measure
@@ -52,5 +53,6 @@ __all__ = [
     "standard_normal",
     "statistics",
     "symbolic_model",
+    "vectorized",
     "vectors",
 ]

@@ -1,5 +1,6 @@
 """Arrays of exact, float or SymPy entries."""
 
+from collections.abc import Callable
 from numbers import Rational
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from gmpy2 import mpfr
 from numpy.typing import NDArray
 
-from qmdcheck import Q
+from qmdcheck import Pointwise, Q, aggregate
 
 Array = NDArray[Any]
 
@@ -42,6 +43,17 @@ def weighted_sum(weights: Array, values: Array) -> Any:
     """The sum over the first axis of `values`, with these weights."""
     weights, values = alike(weights, values)
     return weights.dot(values.reshape(len(values), -1)).reshape(values.shape[1:])[()]
+
+
+def vectorized(function: Callable[[Any], Any]) -> Any:
+    """A NumPy function to bind, which takes all the values of a variable at once."""
+
+    def apply(x: Any) -> Any:
+        if isinstance(x, Pointwise):
+            return Pointwise(function(x.values))
+        return function(float(x))
+
+    return aggregate(apply)
 
 
 def frozen(array: Array) -> Array:
