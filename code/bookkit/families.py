@@ -84,6 +84,14 @@ def is_regular(*models: Any) -> bool | None:
     return False if False in found else None if None in found else True
 
 
+# The uniform law from zero to theta, whose support moves past the outcome 1.
+UNIFORM = Family(
+    lambda y, end: sympy.Piecewise((1 / end, end > y), (0, True)),
+    [1],
+    sympy.Interval.open(0, sympy.oo),
+)
+
+
 @dataclass(frozen=True)
 class Unbounded:
     """The law of `value`, where `variable` has this `weight` from `low` to `high`.

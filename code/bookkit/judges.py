@@ -1,4 +1,4 @@
-"""The judge of a printed law, or of a limit in law, on a finite sample space."""
+"""Judges of printed conditions, and of laws and limits on a finite sample space."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -15,6 +15,11 @@ from ._arrays import Array, alike, numbers, weighted_sum
 from .laws import Law, show
 
 Moment = Callable[[tuple[int, ...]], Any]
+
+
+def holds_exactly_if(truth: Any, condition: Any, /, **values: Any) -> None:
+    """Assert that a `printed` condition holds if `truth` does, and else is false."""
+    (condition.check if truth else condition.fails)(**values)
 
 
 class Normal:

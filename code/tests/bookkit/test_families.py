@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 
 from bookkit import Family, Unbounded, standard_normal
+from bookkit.families import UNIFORM
 from qmdcheck import Pointwise
 
 UNIT, POSITIVE = sp.Interval.open(0, 1), sp.Interval.open(0, sp.oo)
@@ -12,6 +13,12 @@ PAIRS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 
 def tosses(y, p):
     return p ** sum(y) * (1 - p) ** (2 - sum(y))
+
+
+def test_the_uniform_is_a_density_and_is_not_regular():
+    y = sp.Symbol("y", positive=True)
+    assert sp.integrate(UNIFORM.density(y, sp.S(3)), (y, 0, sp.oo)) == 1
+    assert UNIFORM.is_regular() is False
 
 
 def test_a_coin_is_regular_inside_its_range():

@@ -1,10 +1,13 @@
 """The judges accept true limits and reject near misses."""
 
+from unittest.mock import Mock, call
+
 import numpy as np
 import pytest
 import sympy
 
 from bookkit import Normal, same_moments, standard_normal
+from bookkit.judges import holds_exactly_if
 from qmdcheck import Q, rational
 
 n = sympy.Symbol("n", positive=True)
@@ -68,3 +71,10 @@ def test_symbolic_moments_must_be_equal_and_nan_never_passes():
 def test_a_wrong_shape_is_an_error(call):
     with pytest.raises(ValueError, match="shape|entries"):
         call()
+
+
+def test_a_condition_is_confirmed_or_refuted_as_the_truth_says():
+    condition = Mock()
+    for size in (1, 2):
+        holds_exactly_if(size >= 2, condition, n=size)
+    assert condition.mock_calls == [call.fails(n=1), call.check(n=2)]
