@@ -50,8 +50,9 @@ def fit(
     start : array_like, Series or dict
         A rough guess, at which `loglike` is finite. Labels supply the names, are
         honoured wherever they meet other labels, and make the results pandas objects.
-        The entries of a dict may be arrays. A result of SciPy, statsmodels, iminuit or
-        lmfit will do too; the last two bring their limits and fixed parameters.
+        The entries of a dict may be arrays or Series, and a DataFrame is one matrix. A
+        `Report` or a result of SciPy, statsmodels, iminuit or lmfit will do too; the
+        last two bring their limits and fixed parameters.
     bounds : sequence of (low, high), mapping or scipy.optimize.Bounds, optional
         Limits for each parameter, or for some by name, with `None` for no limit.
         `loglike` is never called outside them.

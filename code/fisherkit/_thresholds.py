@@ -344,12 +344,17 @@ MOST_PERSISTENT = 0.97
 TRANSFORM_CURVED = 0.4
 # Higher-order terms this many times the linear one leave the delta method no role.
 TRANSFORM_VANISHING = 10
+# Of the values of a transform, so many of the most curved are followed to the ends of
+# their intervals. Each costs two calls, and there may be one for every observation.
+TRANSFORM_ENDS = 100
 # A change in a transform below this share of its value is rounding.
 TRANSFORM_ROUNDING = 1e-13
 # A transform whose correlation with each collinear parameter is below this is sharp.
 TRANSFORM_SHARP = 0.5
 # A null value within this many steps of a bound is on it, as 0 is on a bound of 1e-8.
 NULL_ON_BOUND = 1e-3
+# A null lies along a limit if their angle is less, which is too little to move a test.
+ALONG_A_LIMIT = 0.02
 # Restrictions whose unit gradients have a singular value below this repeat each other.
 DEPENDENT_RESTRICTIONS = 1e-6
 # A restricted maximum above the estimate by more than this shows a second peak.

@@ -61,12 +61,21 @@ class Meter:
     def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         """The function of each item, over the workers if there are any."""
         results = []
-        for result in self._mapped(function, items):
-            # Dask's `Client.map` gives futures, where other maps give results.
-            pending = isinstance(result, Future) or type(result).__name__ == "Future"
-            results.append(result.result() if pending else result)
-            if monotonic() >= self._due:
-                self._show(f"{self.calls} calls, {len(results)} of {len(items)} tasks")
+        try:
+            for result in self._mapped(function, items):
+                # Dask's `Client.map` gives futures, where other maps give results.
+                waits = isinstance(result, Future) or type(result).__name__ == "Future"
+                results.append(result.result() if waits else result)
+                if monotonic() >= self._due:
+                    calls = f"{self.calls} calls, " * (self.calls >= len(items))
+                    self._show(f"{calls}{len(results)} of {len(items)} tasks")
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            if self.workers is None or "pickl" not in repr(error).lower():
+                raise
+            raise ValueError(
+                f"workers needs functions that can be pickled: {error}. Define them "
+                "at the top level of a module, and pass their data through args"
+            ) from None
         return results
 
     def _mapped(self, function: Any, items: Sequence[Any]) -> Iterable[Any]:
@@ -75,7 +84,7 @@ class Meter:
         if callable(self.workers):
             return self.workers(function, items)
         if self._pool is None:
-            self._pool = self._closing.enter_context(_pool(self.workers, function))
+            self._pool = self._closing.enter_context(_pool(self.workers))
         chunks = self.workers * limits.CHUNKS
         results: Iterator[Any] = self._pool.imap(
             function, items, -(-len(items) // chunks)
@@ -102,18 +111,11 @@ def _checked(workers: Any) -> Any:
     return count if count > 1 else None
 
 
-def _pool(processes: int, function: Any) -> Any:
+def _pool(processes: int) -> Any:
     """Processes that leave Ctrl-C to their parent, which then ends them."""
     import multiprocessing
     import signal
 
-    try:
-        pickle.dumps(function)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise ValueError(
-            f"workers={processes} needs functions that can be pickled: {error}. Define "
-            "them at the top level of a module, and pass their data through args"
-        ) from None
     return multiprocessing.Pool(
         processes, signal.signal, (signal.SIGINT, signal.SIG_IGN)
     )

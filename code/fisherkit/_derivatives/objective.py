@@ -158,7 +158,8 @@ class Objective:
         allowed = [self._allowed(theta) for theta in thetas]
         tasks = [theta for theta in allowed if theta is not None]
         self.meter.count(len(tasks))
-        outputs = iter(self.meter.map(self.problem.evaluate, tasks) if tasks else ())
+        evaluate = self.problem.portable.evaluate
+        outputs = iter(self.meter.map(evaluate, tasks) if tasks else ())
         return [None if x is None else self._point(x, next(outputs)) for x in allowed]
 
     def rises(self, centre: Point, steps: Floats) -> Floats:

@@ -59,6 +59,10 @@ class Fit:
         return self.examination.f.scales
 
     @property
+    def noise(self) -> float:
+        return self.examination.f.noise
+
+    @property
     def escapes(self) -> tuple[Escape, ...]:
         return tuple(
             x for feature in self.examination.features for x in feature.escapes

@@ -131,9 +131,7 @@ def _on_the_scores(covariances: Covariances) -> Iterator[Finding]:
     rows = fit.root[fit.valid]
     names = list(compress(fit.problem.parameters.names, fit.valid))
     noun = "clusters" if design.ways else "observations"
-    missed = np.isnan(
-        covariances.of(rows, fit.valid[fit.valid], "sandwich", None).diagonal()
-    )
+    missed = np.isnan(covariances.errors("sandwich")[fit.valid])
     df = np.array([law.df for law in covariances.laws(rows, "sandwich", None)])
     few = ~(df >= limits.FEW_CARRIERS - 1) & (
         bool(design.ways) or design.size > limits.MARGIN * limits.FEW_CARRIERS

@@ -80,6 +80,7 @@ class _Slice:
     problem: Problem
     root: Floats
     scales: Floats
+    noise: float
     pair: list[int]
 
     def __call__(self, task: tuple[Floats, float]) -> Floats:
@@ -88,7 +89,7 @@ class _Slice:
         known = self.root[first] / (np.linalg.norm(self.root[first]) or 1)
         root = self.root - np.outer(self.root @ known, known)
         with session(problem) as f:
-            f = replace(f, scales=self.scales)
+            f = replace(f, scales=self.scales, noise=self.noise)
             top = f.at(theta)
             if top is None or not depth:
                 return np.full(2, np.nan if top is None else theta[second])
@@ -165,7 +166,9 @@ def _edge(
         if gap in line.path.solved:
             at_end = depth - drop < limits.ZERO_STATISTIC * max(depth, 1)
             tasks[gap] = line.path.solved[gap], 0.0 if at_end else depth - drop
-    found = f.map(_Slice(problem, fit.root, fit.scales, pair), list(tasks.values()))
+    found = f.map(
+        _Slice(problem, fit.root, fit.scales, fit.noise, pair), list(tasks.values())
+    )
     ends = dict(zip(tasks, found, strict=True))
     lower, upper = np.transpose([ends.get(gap, [np.nan] * 2) for gap in gaps])
     points: list[Any] = list(zip(line.origin + gaps, upper, strict=True))

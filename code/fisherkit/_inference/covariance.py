@@ -74,7 +74,8 @@ class Covariances:
 
     def resolve(self, kind: Any, small_sample: Any = None) -> Kind:
         """The kind that is meant, if it is valid here with this correction."""
-        kind = self.default if kind is None else kind
+        if kind is None:
+            kind = "sandwich" if small_sample else self.default
         if kind not in get_args(Kind):
             raise ValueError(
                 f"kind must be 'observed', 'opg' or 'sandwich', not {kind!r}"
@@ -108,15 +109,26 @@ class Covariances:
     ) -> Floats:
         """The covariance of linear functions, with NaN for those that have none."""
         result = np.full((len(rows), len(rows)), np.nan)
-        if rows.size:
+        variances = self.variances(rows, valid, kind, small_sample)
+        if (keep := np.isfinite(variances)).any():
             middle = self.middle(kind, small_sample or False)
-            keep = valid & ~misses(rows, middle.blind)
-            if len(self.design.ways) > 1:  # inclusion and exclusion may overshoot
-                keep &= (_variances(rows, middle.matrix) > 0) | ~rows.any(axis=1)
             product = rows[keep] @ middle.matrix @ rows[keep].T
-            np.fill_diagonal(product, np.maximum(product.diagonal(), 0))
+            np.fill_diagonal(product, variances[keep])
             result[np.ix_(keep, keep)] = (product + product.T) / 2
         return result
+
+    def variances(
+        self, rows: Floats, valid: Flags, kind: Kind, small_sample: Correction | None
+    ) -> Floats:
+        """The diagonal of `of`, in memory that is linear in the number of rows."""
+        if not rows.size:
+            return np.full(len(rows), np.nan)
+        middle = self.middle(kind, small_sample or False)
+        variances = _variances(rows, middle.matrix)
+        keep = valid & ~misses(rows, middle.blind)
+        if len(self.design.ways) > 1:  # inclusion and exclusion may overshoot
+            keep &= (variances > 0) | ~rows.any(axis=1)
+        return np.where(keep, np.maximum(variances, 0), np.nan)
 
     def of_parameters(
         self, kind: Kind | None, small_sample: Correction | None
@@ -127,7 +139,8 @@ class Covariances:
     def errors(
         self, kind: Kind | None, small_sample: Correction | None = None
     ) -> Floats:
-        return np.sqrt(self.of_parameters(kind, small_sample).diagonal())
+        fit, kind = self.fit, self.resolve(kind, small_sample)
+        return np.sqrt(self.variances(fit.root, fit.valid, kind, small_sample))
 
     def middle(self, kind: Kind, small_sample: Correction = False) -> Middle:
         if (kind, small_sample) not in self._middles:
@@ -149,7 +162,8 @@ class Covariances:
         with np.errstate(all="ignore"):  # a row of zeros has no law
             if small_sample is None:
                 laws = [self._shares.law(row, alone) for row in rows]
-            elif not self.likelihood:  # no model says how the units' variances compare
+            elif self.design.lags or not self.likelihood:
+                # Bell and McCaffrey's law needs independent units, and their model.
                 laws = [Law(1.0, self._shares.law(row, alone).df) for row in rows]
             else:
                 ways = self.middle(kind, small_sample).ways

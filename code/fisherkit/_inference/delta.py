@@ -1,7 +1,8 @@
 """The delta method for a fitted model, with checks of the linearization."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .._diagnosis.findings import Finding
+from .._diagnosis.findings import Finding, listing
 from . import display
 from .covariance import Correction, Covariances, Flags, Kind
 from .laws import Law
@@ -31,18 +32,21 @@ class Delta(display.Displayed):
     se : float, ndarray or pandas.Series
         Its standard errors. NaN where the function is not estimable, or where its
         gradient vanishes.
-    cov : (m, m) ndarray or pandas.DataFrame
-        Its covariance, with NaN in the rows and columns of those values.
     findings : list of Finding
         Nonlinearity of the function, and the findings of the fit that reach it.
     """
 
     value: Any
     se: Any
-    cov: Any
     findings: list[Finding]
     _names: tuple[Hashable, ...] = field(repr=False)
-    _laws: list[Law] = field(repr=False)
+    _cov: Callable[[], Any] = field(repr=False)
+    _laws: Callable[[], list[Law]] = field(repr=False)
+
+    @cached_property
+    def cov(self) -> Any:
+        """The (m, m) covariance, labelled as `se` is, and NaN where that is."""
+        return self._cov()
 
     def table(self, level: float = 0.95) -> Any:
         """The values with their statistics, p-values and intervals. Needs pandas.
@@ -60,7 +64,9 @@ class Delta(display.Displayed):
         return as_frame(self._names, self._columns(level))
 
     def _columns(self, level: float) -> dict[str, Floats]:
-        return wald_columns(np.ravel(self.value), np.ravel(self.se), self._laws, level)
+        return wald_columns(
+            np.ravel(self.value), np.ravel(self.se), self._laws(), level
+        )
 
     def _page(self) -> display.Page:
         columns = self._columns(0.95)
@@ -76,25 +82,31 @@ def delta(
     covariances: Covariances, g: Vector, kind: Kind, small_sample: Correction | None
 ) -> Delta:
     transform = Transform(covariances.fit, g)
-    cov, findings = propagate(covariances, transform, kind, small_sample)
-    laws = covariances.laws(transform.rows, kind, small_sample)
-    value: Any = transform.value
-    se: Any = np.sqrt(cov.diagonal())
+    errors, findings = propagate(covariances, transform, kind, small_sample)
+    # Made on request, since g may be a prediction for each of a million rows.
+    rows, value = transform.rows, transform.value
+    cov = partial(covariances.of, rows, np.isfinite(errors), kind, small_sample)
+    laws = partial(covariances.laws, rows, kind, small_sample)
     if g.scalar:
-        return Delta(float(value[0]), float(se[0]), cov, findings, g.names, laws)
-    if g.keys:
-        # Labelled as the parameters would be, had they come with these labels.
-        labels = replace(g.call.parameters, names=g.names, form="dict")
-        value, se, cov = map(labels.attach, (value, se, cov))
-    return Delta(value, se, cov, findings, g.names, laws)
+        return Delta(float(value[0]), float(errors[0]), findings, g.names, cov, laws)
+    if not len(g.keys):
+        return Delta(value, errors, findings, g.names, cov, laws)
+    # Labelled as the parameters would be, had they come with these labels.
+    attach = replace(g.call.parameters, names=g.names, form="dict").attach
+    labelled = partial(_attached, attach, cov)
+    return Delta(attach(value), attach(errors), findings, g.names, labelled, laws)
+
+
+def _attached(attach: Callable[[Floats], Any], make: Callable[[], Floats]) -> Any:
+    return attach(make())
 
 
 def propagate(
     covariances: Covariances, g: Transform, kind: Kind, small_sample: Correction | None
 ) -> tuple[Floats, list[Finding]]:
-    """The covariance of g, and the findings that qualify it."""
-    cov = covariances.of(g.rows, g.valid, kind, small_sample)
-    usable, found = np.isfinite(cov.diagonal()), inherited(g, kind)
+    """The standard errors of g, and the findings that qualify them."""
+    errors = np.sqrt(covariances.variances(g.rows, g.valid, kind, small_sample))
+    usable, found = np.isfinite(errors), inherited(g, kind)
     if g.rows.size:  # otherwise the fit is void, or every parameter is held
         middle = covariances.middle(kind)
         if all(x.cause != "degenerate_sandwich" for x in found):
@@ -102,9 +114,9 @@ def propagate(
             found += _unseen(g, bool(covariances.design.ways), kind, missed)
         vanishing, curved = _nonlinearity(g, middle.matrix)
         vanishing = vanishing & usable | ~g.smooth
-        cov[vanishing, :] = cov[:, vanishing] = np.nan
+        errors[vanishing] = np.nan
         found += _describe(g, vanishing, np.where(usable & ~vanishing, curved, 0))
-    return cov, found
+    return errors, found
 
 
 def inherited(g: Transform, kind: Kind) -> list[Finding]:
@@ -164,7 +176,8 @@ def _nonlinearity(g: Transform, middle: Floats) -> tuple[Flags, Floats]:
     higher[higher < limits.TRANSFORM_ROUNDING * np.abs(g.centre)] = 0
 
     curved = np.divide(np.sqrt(variance), se, out=0 * se, where=se > 0)
-    for i in np.flatnonzero(se).tolist():
+    suspects = np.argsort(-np.divide(higher, se, out=0 * se, where=se > 0))
+    for i in suspects[se[suspects] > 0][: limits.TRANSFORM_ENDS].tolist():
         ends = [departure(t * rows[i] / se[i])[i] for t in (limits.Z95, -limits.Z95)]
         worst = np.nan_to_num(np.abs(ends), nan=np.inf, posinf=np.inf).max()
         curved[i] = max(curved[i], worst / (limits.Z95 * se[i]))
@@ -174,7 +187,9 @@ def _nonlinearity(g: Transform, middle: Floats) -> tuple[Flags, Floats]:
 
 
 def _subject(outputs: Floats | Flags) -> str:
-    return "g" if len(outputs) == 1 else f"g{np.flatnonzero(outputs).tolist()}"
+    return (
+        "g" if len(outputs) == 1 else f"g[{listing(np.flatnonzero(outputs).tolist())}]"
+    )
 
 
 def _unseen(

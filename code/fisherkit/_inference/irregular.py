@@ -1,4 +1,4 @@
-"""Null hypotheses under which a statistic does not follow the chi-square law."""
+"""Null hypotheses under which a parameter drops out of the model."""
 
 import numpy as np
 
@@ -27,16 +27,7 @@ def dropping_out(
     )
 
 
-def boundaries(
-    f: Objective, fit: Fit, restriction: Restriction, point: Point
-) -> dict[int, int]:
-    """The tested parameters on an edge: -1 if it is below, 1 if above, 0 at a fold."""
-    sides = {i: _edge(f, fit, point, i) for i in restriction.fixed}
-    found = {i: side for i, side in sides.items() if side is not None}
-    return found | restriction.on_bounds(fit)
-
-
-def _beside(f: Objective, fit: Fit, point: Point, i: int) -> list[Point | None]:
+def beside(f: Objective, fit: Fit, point: Point, i: int) -> list[Point | None]:
     step = limits.TERM_STEP * np.diag(fit.scales)[i]
     return f.many([point.theta - step, point.theta + step])
 
@@ -45,7 +36,7 @@ def _idle(f: Objective, fit: Fit, point: Point, free: list[int]) -> list[int]:
     """The parameters that the restriction leaves without any effect."""
 
     def effect(centre: Point, i: int) -> float:
-        sides = [x.values - centre.values for x in _beside(f, fit, centre, i) if x]
+        sides = [x.values - centre.values for x in beside(f, fit, centre, i) if x]
         return float(np.abs(sides).max()) if sides else np.inf
 
     return [
@@ -55,14 +46,3 @@ def _idle(f: Objective, fit: Fit, point: Point, free: list[int]) -> list[int]:
         and (size := effect(point, i)) < limits.IDLE
         and size < limits.IDLE * effect(fit.estimate, i)
     ]
-
-
-def _edge(f: Objective, fit: Fit, point: Point, i: int) -> int | None:
-    """The side on which the function's domain ends, 0 at a fold, or else None."""
-    if fit.problem.constraints.equal.any():
-        return None
-    down, up = _beside(f, fit, point, i)
-    if down is None or up is None:
-        return -1 if down is None else 1
-    mirrored = np.array_equal(down.values, up.values) and len(up.values) > 1
-    return 0 if mirrored else None

@@ -20,6 +20,11 @@ Group = Callable[[Floats], Floats]  # from the terms to some sums of them
 Influence = Callable[[Floats], Floats]  # from the parameters to a score for each term
 
 
+def term_step(f: Objective) -> float:
+    """For second differences of the terms: long enough to rise above their noise."""
+    return min(max(limits.TERM_STEP, limits.MARGIN * f.noise**0.25), 1.0)
+
+
 def grouped_information(
     f: Objective, theta: Floats, basis: Floats, group: Group
 ) -> Floats:
@@ -28,11 +33,9 @@ def grouped_information(
     It takes r(r + 1) calls. The columns of `basis` are about a standard error long.
     """
     centre = f.at(theta)
-    # Noise enters a second difference over the square of the step.
-    step = min(max(limits.TERM_STEP, limits.MARGIN * f.noise**0.25), 1)
 
     def curvature(direction: Floats) -> Floats:
-        for h in step / 4.0 ** np.arange(5):
+        for h in term_step(f) / 4.0 ** np.arange(5):
             up, down = f.many([theta + h * direction, theta - h * direction])
             if centre and up and down:
                 bends = (centre.values - up.values) + (centre.values - down.values)

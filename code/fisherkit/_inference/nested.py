@@ -17,8 +17,8 @@ from .._diagnosis.findings import Finding
 from .._diagnosis.fit import Fit
 from .._problem.function import Call
 from .._search.maximum import maximize
+from .boundary import boundaries, tested_limits
 from .covariance import Covariances, Kind
-from .irregular import boundaries
 from .laws import Law
 from .ratio import Null, corrected, lr_test
 from .restriction import Restriction, as_restriction, directions, summit
@@ -170,8 +170,9 @@ def _at_null(
     moving = np.linalg.norm(basis @ tangents, axis=1) / np.linalg.norm(basis, axis=1)
     held = {i: origin[i] for i in f.free if moving[i] < limits.VANISHING_SCORE}
     edges = boundaries(f, fit, Restriction(held), point)
+    edges |= tested_limits(fit, restriction, origin)
     if vanishing:  # a fold, or a limit at infinity
-        edges = {int(np.argmax(np.abs(rows[0]) * fit.scales)): 0}
+        edges = {0: 0 * origin}
     null = replace(null, boundary=edges)
     return corrected(NAME, statistic, larger, restriction, kind, null)
 

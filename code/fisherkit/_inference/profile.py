@@ -192,7 +192,7 @@ def _depth(
     (law,) = covariances.laws(row, kind, None)
     if kind == "observed":
         return law.quantile(level, 1) / 2
-    variance = covariances.of(row, np.array([valid]), kind, None)[0, 0]
+    variance = covariances.variances(row, np.array([valid]), kind, None)[0]
     if not variance > 0:
         raise ValueError(
             f"the profile of {name} cannot follow the sampling design, because it has "

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import _thresholds as limits
-from .._arguments import Floats
 from .._derivatives.objective import Objective, Point
 from .._diagnosis.findings import Finding
 from .._diagnosis.fit import Fit
 from .._search.maximum import maximize
+from .boundary import Normals, boundaries, limits_of_null, projected, without
 from .covariance import Covariances, Kind
 from .delta import inherited
-from .irregular import boundaries, dropping_out
+from .irregular import dropping_out
 from .laws import Law
 from .restriction import Restriction, off_ridges, summit
 from .significance import HypothesisTest, referred, seen, too_few, withheld
@@ -24,7 +24,7 @@ class Null:
     """The maximum under a restriction."""
 
     point: Point | None  # None if there is no valid test
-    boundary: dict[int, int]  # the side of each edge that the null lies on; 0: a fold
+    boundary: Normals  # of the edges on which the null lies
     findings: list[Finding]
 
 
@@ -33,8 +33,9 @@ def restricted(f: Objective, fit: Fit, restriction: Restriction, kind: Kind) -> 
     findings = inherited(g, kind)
     if fit.void:
         return Null(None, {}, list(fit.findings))
-    problem = restriction.impose(off_ridges(fit) if g.valid.all() else fit.problem)
-    found = maximize(f.on(problem), _projected(g), fit.root)
+    problem = off_ridges(fit) if g.valid.all() else fit.problem
+    problem = restriction.impose(without(problem, limits_of_null(g, restriction)))
+    found = maximize(f.on(problem), projected(g), fit.root)
     if found.point is None or not found.converged:
         found = maximize(f.on(problem), fit.estimate.theta, fit.root)
     if found.point is None:
@@ -55,11 +56,6 @@ def restricted(f: Objective, fit: Fit, restriction: Restriction, kind: Kind) -> 
     if lost := dropping_out(f, fit, restriction, point):
         return Null(None, {}, [*findings, lost])
     return Null(point, boundaries(f, fit, restriction, point), findings)
-
-
-def _projected(g: Transform) -> Floats:
-    """The restricted maximum of the quadratic expansion, as a start."""
-    return g.fit.estimate.theta - g.fit.root @ np.linalg.lstsq(g.rows, g.value)[0]
 
 
 def corrected(

@@ -128,7 +128,8 @@ class Report(display.Displayed):
             True multiplies the sandwich by $n/(n-1)$, as Stata does, where $n$ counts
             the clusters, or the observations if there are no clusters. The others
             enlarge the score of each cluster or observation for its leverage, at the
-            cost of up to $k^2 + k$ calls; HC and CR mean the same.
+            cost of up to $k^2 + k$ calls; HC and CR mean the same. With a correction,
+            the default kind is the sandwich.
 
         Returns
         -------
@@ -219,8 +220,8 @@ class Report(display.Displayed):
         ----------
         g : callable
             Takes the parameters as `loglike` may, with their labels and without
-            `args`. Returns a number, a vector, a dict or a Series. It is called about
-            $k^2$ times, never outside the bounds.
+            `args`, or only those that it names. Returns a number, a vector, a dict or
+            a Series. It is called about $k^2$ times, never outside the bounds.
         kind : {"observed", "opg", "sandwich"}, optional
             As for `cov`.
         small_sample : bool or str, optional
@@ -246,8 +247,8 @@ class Report(display.Displayed):
     ) -> HypothesisTest:
         """Test a restriction by how far the estimate is from meeting it.
 
-        A null value on a bound of its parameter gives a one-sided test, with an equal
-        mixture of two chi-square laws.
+        A null that lies on a bound or an inequality gives a one-sided test, with an
+        equal mixture of two chi-square laws.
 
         Parameters
         ----------
@@ -277,7 +278,7 @@ class Report(display.Displayed):
     def lr_test(self, restriction: Any, kind: Kind | None = None) -> HypothesisTest:
         """Test a restriction by the fall of the log-likelihood when it is imposed.
 
-        A null value on a bound, on the edge of the function's domain or on a fold
+        A null on a bound, an inequality, the edge of the function's domain or a fold
         gives an equal mixture of two chi-square laws. The test is withheld if another
         parameter drops out of the model, as a component's mean does with its weight.
 
@@ -464,7 +465,9 @@ class Report(display.Displayed):
 
     def _refit(self) -> Callable[[Floats], Floats | None]:
         fit = self._fit
-        return Refit(off_ridges(fit), fit.estimate.theta, fit.root, fit.scales)
+        return Refit(
+            off_ridges(fit), fit.estimate.theta, fit.root, fit.scales, fit.noise
+        )
 
     def _page(self) -> display.Page:
         return summary.page(self._covariances, self._criteria())

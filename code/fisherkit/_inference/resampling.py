@@ -23,10 +23,11 @@ class Refit:
     theta: Floats
     root: Floats
     scales: Floats
+    noise: float
 
     def __call__(self, counts: Floats) -> Floats | None:
         with session(self.problem.reweighted(counts)) as f:
-            f = replace(f, scales=self.scales)
+            f = replace(f, scales=self.scales, noise=self.noise)
             theta = self._maximum(f, self.theta)
             if theta is None:
                 return None
@@ -93,8 +94,10 @@ def block_length(covariances: Covariances, block: int | None) -> int:
         )
     if block is None:
         return 1 if scores is None else design.bandwidth(scores) + 1
-    if design.ways or design.frequencies is not None:
-        raise ValueError("block cannot be combined with clusters or frequencies")
+    if design.ways or design.frequencies is not None or "total" in design.roles:
+        raise ValueError(
+            "block cannot be combined with clusters, frequencies or a Poisson total"
+        )
     if as_count("block", block) > design.size // 2:
         raise ValueError(
             f"block must be at most half the {design.size} observations, not {block}"

@@ -1,17 +1,17 @@
 """A null hypothesis: values for some parameters, and a function that is zero."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .. import _thresholds as limits
-from .._arguments import Floats, as_floats
+from .._arguments import Floats
 from .._derivatives.jacobian import jacobian
 from .._derivatives.objective import Objective, Point
 from .._diagnosis.fit import Fit
-from .._problem.constraints import Constraint
+from .._problem.constraints import Constraint, Constraints
 from .._problem.estimates import is_series
 from .._problem.problem import Problem
 from .._search.maximum import maximize
@@ -41,18 +41,20 @@ class Restriction:
     def impose(self, problem: Problem) -> Problem:
         problem = problem.fixing(self.fixed)
         if self.outputs:
-            problem = problem.constrained(Constraint(self.rest, 0.0, 0.0))
+            zeros = np.zeros(len(self.outputs))
+            problem = problem.constrained(Constraint(self.rest, zeros, zeros))
         return problem
 
-    def on_bounds(self, fit: Fit) -> dict[int, int]:
-        """The parameters fixed on a bound: -1 on the lower one, and +1 on the upper."""
-        parameters = fit.problem.parameters
-        return {
-            i: side
-            for i, value in self.fixed.items()
-            for side, bound in [(-1, parameters.low[i]), (1, parameters.high[i])]
-            if value == bound
-        }
+    def slopes(self, theta: Floats) -> Floats:
+        """A row for each part. Unlike `Transform`, it can be had on a bound."""
+        zeros = np.zeros(len(self.outputs))
+        rest = Constraints((self.rest,), zeros, zeros)
+        fixed = np.eye(len(theta))[list(self.fixed)]
+        return (
+            np.r_[fixed, rest.jacobian(theta, range(len(theta)))]
+            if self.outputs
+            else fixed
+        )
 
 
 def as_restriction(fit: Fit, given: Any) -> Restriction:
@@ -66,7 +68,7 @@ def as_restriction(fit: Fit, given: Any) -> Restriction:
         restriction = _from_function(fit, as_vector(fit, given, "restriction"))
     else:
         if not (isinstance(given, Mapping) or is_series(given)):
-            several = isinstance(given, list | set | range) or (
+            several = isinstance(given, list | Set | range) or (
                 given not in fit.problem.parameters.names
                 if isinstance(given, tuple)
                 else np.ndim(given) == 1
@@ -82,8 +84,20 @@ def as_restriction(fit: Fit, given: Any) -> Restriction:
 
 def directions(fit: Fit) -> Floats:
     """Steps of about a standard error that span the free parameters, held or not."""
-    held = [i for i in fit.problem.free if not fit.root[i].any()]
-    return np.c_[fit.root, np.diag(fit.scales)[:, held]]
+    from scipy.linalg import null_space, qr
+
+    problem = fit.problem.anchored(fit.centre.theta)
+    free, solved = problem.free, list(problem.solved)
+    if fit.root.shape[1] >= len(free):
+        return fit.root
+    missed = null_space((fit.root[free] / fit.scales[free, None]).T, limits.EPS)
+    order = qr(missed.T, pivoting=True, mode="r")[1][: len(free) - fit.root.shape[1]]
+    axes = np.diag(fit.scales)[:, sorted(free[i] for i in order)]
+    if solved:
+        slopes = problem.constraints.jacobian(fit.centre.theta, range(len(axes)))
+        slopes = slopes[problem.constraints.equal]
+        axes[solved] = -np.linalg.lstsq(slopes[:, solved], slopes @ axes)[0]
+    return np.c_[fit.root, axes]
 
 
 def off_ridges(fit: Fit) -> Problem:
@@ -101,7 +115,10 @@ def summit(f: Objective, fit: Fit) -> Point:
 
 
 def _labels(given: Any) -> list[Hashable]:
-    if not all(isinstance(x, Hashable) and not isinstance(x, float) for x in given):
+    if any(
+        not isinstance(x, Hashable) or isinstance(x, float) or hasattr(x, "lb")
+        for x in given
+    ):
         raise ValueError(
             "restriction must be a function that is zero under the null, a mapping of "
             "names to values, or names. For a matrix, pass lambda theta: R @ theta - r"
@@ -115,32 +132,17 @@ def _labels(given: Any) -> list[Hashable]:
 
 def _as_values(fit: Fit, given: Any) -> dict[int, float]:
     parameters = fit.problem.parameters
-    values: dict[int, float] = {}
-    for label, value in given.items():
-        positions = parameters.positions("restriction", label)
-        numbers = as_floats(f"restriction[{label!r}]", value).ravel()
-        if len(numbers) not in (1, len(positions)):
+    values = parameters.assigned("restriction", given)
+    for i, number in values.items():
+        name, low, high = parameters.names[i], parameters.low[i], parameters.high[i]
+        if i in parameters.fixed:
+            raise ValueError(f"restriction concerns {name}, which the fit holds fixed")
+        values[i] = _snapped(fit, i, number)
+        if not low <= values[i] <= high:
             raise ValueError(
-                f"restriction[{label!r}] must hold {len(positions)} values"
+                f"restriction puts {name} at {number}, outside its bounds "
+                f"[{low}, {high}]"
             )
-        for i, number in zip(
-            positions, np.resize(numbers, len(positions)), strict=True
-        ):
-            name, low, high = parameters.names[i], parameters.low[i], parameters.high[i]
-            if i in values:
-                raise ValueError(
-                    f"restriction names {name} twice. For a contrast, pass a function"
-                )
-            if i in parameters.fixed:
-                raise ValueError(
-                    f"restriction concerns {name}, which the fit holds fixed"
-                )
-            values[i] = _snapped(fit, i, number)
-            if not low <= values[i] <= high:
-                raise ValueError(
-                    f"restriction puts {name} at {number}, outside its bounds "
-                    f"[{low}, {high}]"
-                )
     return values
 
 
@@ -194,7 +196,8 @@ def _require_independent(fit: Fit, restriction: Restriction) -> None:
     rows = basis[list(restriction.fixed)]
     if restriction.outputs:
         slopes = jacobian(Transform(fit, restriction.rest).at, fit.centre.theta, basis)
-        rows = np.r_[rows, np.nan_to_num(slopes)]
+        one_sided = restriction.slopes(fit.centre.theta)[len(rows) :] @ basis
+        rows = np.r_[rows, np.where(np.isnan(slopes), one_sided, slopes)]
     sizes = np.linalg.norm(rows, axis=1, keepdims=True)
     unit = rows / np.where(sizes > 0, sizes, 1)
     rank = np.linalg.matrix_rank(unit, tol=limits.DEPENDENT_RESTRICTIONS)

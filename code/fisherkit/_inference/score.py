@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
 from .._derivatives.jacobian import jacobian
-from .._derivatives.objective import Objective, Point
+from .._derivatives.objective import Objective
 from .._diagnosis.fit import Fit
+from .boundary import limits_at
 from .covariance import Covariances, Kind
 from .laws import Law
-from .leverage import grouped_information
+from .leverage import grouped_information, term_step
 from .ratio import Null, corrected, restricted, with_null
 from .restriction import Restriction, directions
 from .significance import HypothesisTest, distance, referred, too_few, withheld
 from .transform import Transform
+
+Measure = Callable[[Floats], Floats]
 
 
 def score_test(
@@ -26,17 +30,21 @@ def score_test(
     null = restricted(f, fit, restriction, kind)
     if null.point is None:
         return withheld("score", count, null.findings)
-    if 0 in null.boundary.values():
+    if not all(normal.any() for normal in null.boundary.values()):
         raise ValueError(
             "the score vanishes under restriction, because loglike is symmetric about "
             "it. Make the square the parameter, or use lr_test"
         )
-    basis = _null_basis(fit, restriction, null.point)
+    rough = [x for x in null.findings if x.cause == "numerical_noise"]
+    if rough and not Transform(fit, restriction).valid.all():  # it has no curvature
+        return withheld("score", count, null.findings)
+    basis = _null_basis(fit, restriction, null)
+    at_null = partial(_extrapolated, null.point.theta, _inward(f, fit, null, basis))
     terms = lambda theta: point.values if (point := f.at(theta)) else None
-    scores = _at_null(null, basis, lambda theta: jacobian(terms, theta, basis).T)
+    scores = at_null(lambda theta: jacobian(terms, theta, basis).T)
     own_kind = kind if covariances.likelihood else "observed"
     name, efficient, variance = _score_variance(
-        f, covariances, null, basis, scores, own_kind, count
+        f, covariances, at_null, basis, scores, own_kind, count
     )
     score = efficient.T @ scores.sum(axis=1)
     too_many = kind == "sandwich" and covariances.units <= count + 1
@@ -45,33 +53,52 @@ def score_test(
         return withheld(name, count, [*null.findings, own])
     statistic = distance(score, variance)
     if len(null.boundary) == 1:  # a step that would leave the bounds is no evidence
-        ((i, side),) = null.boundary.items()
-        row, inverse = list(restriction.fixed).index(i), np.linalg.inv(variance)
-        statistic -= max(side * inverse[row] @ score, 0) ** 2 / inverse[row, row]
+        (normal,) = null.boundary.values()
+        inward = normal @ basis[:, :count]
+        step = np.linalg.solve(variance, inward)
+        statistic -= min(step @ score, 0) ** 2 / (step @ inward)
     elif null.boundary:  # the two-sided test is still valid
         null = replace(null, boundary={})
     if not covariances.likelihood:
         return corrected(name, statistic, covariances, restriction, kind, null)
-    # Scores at the null are not centred, which offsets few units but not short lags.
-    law, g = Law(), Transform(fit, restriction)
-    if kind == "sandwich" and covariances.design.lags and g.valid.all():
+    # Scores at the null are not centred, but for a penalty. That offsets few units,
+    # though not short lags.
+    law, g, design = Law(), Transform(fit, restriction), covariances.design
+    if (
+        kind == "sandwich"
+        and (design.lags or "penalty" in design.roles)
+        and g.valid.all()
+    ):
         law = covariances.joint_law(g.rows, kind, None)
     test = referred(name, statistic, count, law, len(null.boundary))
     return with_null(test, fit, null)
 
 
-def _null_basis(fit: Fit, restriction: Restriction, point: Point) -> Floats:
+def _null_basis(fit: Fit, restriction: Restriction, null: Null) -> Floats:
     """A step for each restriction that raises it alone, then steps that keep them all.
 
-    No step moves a parameter that is not tested and lies on a bound.
+    No step leaves a limit that binds and is not tested.
     """
     from scipy.linalg import null_space
 
-    parameters, basis = fit.problem.parameters, directions(fit)
-    pinned = (point.theta == parameters.low) | (point.theta == parameters.high)
-    pinned |= ~fit.root.any(axis=1) & ~Transform(fit, restriction).depends.any(axis=0)
+    point, basis = null.point, directions(fit)
+    assert point is not None
+    binding = limits_at(fit, point.theta)
+    pinned = ~fit.root.any(axis=1) & ~Transform(fit, restriction).depends.any(axis=0)
+    pinned[[i for i in binding if i < len(pinned) and i not in null.boundary]] = True
     pinned[list(restriction.fixed)] = False
-    basis = basis @ null_space(basis[pinned] / fit.scales[pinned, None])
+    normals = np.vstack(
+        [
+            np.eye(len(pinned))[pinned],
+            *(
+                x
+                for i, x in binding.items()
+                if i >= len(pinned) and i not in null.boundary
+            ),
+        ]
+    )
+    sizes = np.linalg.norm(normals * fit.scales, axis=1, keepdims=True)
+    basis = basis @ null_space(normals / sizes @ basis)
     basis[pinned] = 0
     rows = basis[list(restriction.fixed)]
     if fit.problem.solved:  # the fit's own constraints may bend
@@ -82,6 +109,7 @@ def _null_basis(fit: Fit, restriction: Restriction, point: Point) -> Floats:
     elif restriction.outputs:
         rest = Transform(fit, restriction.rest).at
         rows = np.r_[rows, jacobian(rest, point.theta, basis)]
+    rows = np.where(np.isnan(rows), restriction.slopes(point.theta) @ basis, rows)
     rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     basis = basis @ np.c_[np.linalg.pinv(rows), null_space(rows)]
     for row, i in enumerate(restriction.fixed):  # exactly, since bounds are exact
@@ -92,7 +120,7 @@ def _null_basis(fit: Fit, restriction: Restriction, point: Point) -> Floats:
 def _score_variance(
     f: Objective,
     covariances: Covariances,
-    null: Null,
+    at_null: Callable[[Measure], Floats],
     basis: Floats,
     scores: Floats,
     kind: Kind,
@@ -103,7 +131,7 @@ def _score_variance(
     constraints = design.roles.get("constraint", slice(0))
     group = lambda x: np.array([x.sum(), x[constraints].sum()])
     measure = lambda theta: grouped_information(f, theta, basis, group)
-    information, known = _at_null(null, basis, measure)
+    information, known = at_null(measure)
     known = known / design.mean_weight
     # Away from the maximum, the observed information need not be positive.
     needed = information if kind == "observed" else information[count:, count:]
@@ -121,14 +149,28 @@ def _score_variance(
     return name, efficient, efficient.T @ variance @ efficient
 
 
-def _at_null(null: Null, basis: Floats, measure: Callable[[Floats], Floats]) -> Floats:
-    """Central differences, which on a boundary are extrapolated from just inside."""
+def _inward(f: Objective, fit: Fit, null: Null, basis: Floats) -> Floats:
+    """A step off the edges at the null that leaves room for central differences."""
     assert null.point is not None
-    theta, inward = null.point.theta, np.zeros(len(basis))
-    if not null.boundary:
+    theta, every = null.point.theta, directions(fit)
+    edges = limits_at(fit, theta) | null.boundary
+    # A parameter that no step moves stays on its bound, exactly.
+    still = [i for i in edges if i < len(theta) and not basis[i].any()]
+    if len(still) == len(edges):
+        return 0 * theta
+    normals = np.array(list(edges.values()))
+    normals /= np.linalg.norm(normals * fit.scales, axis=1, keepdims=True)
+    room = 1.1 * term_step(f) * np.abs(normals @ basis).sum(axis=1) + limits.NUDGE
+    room[[i in still for i in edges]] = 0
+    inward = every @ np.linalg.lstsq(normals @ every, room)[0]
+    inward[[*still, *fit.problem.parameters.fixed]] = 0
+    return inward
+
+
+def _extrapolated(theta: Floats, inward: Floats, measure: Measure) -> Floats:
+    """Central differences, which on an edge are extrapolated from just inside."""
+    if not inward.any():
         return measure(theta)
-    for i, side in null.boundary.items():
-        inward[i] = -1.1 * side * limits.TERM_STEP * np.abs(basis[i]).sum()
     near, middle, far = (measure(theta + t * inward) for t in (1, 2, 3))
     return 3 * (near - middle) + far
 

@@ -10,6 +10,7 @@ from .._arguments import Floats
 from .._derivatives.objective import Objective
 from .._diagnosis.findings import Finding
 from . import display
+from .boundary import already_met, limits_of_null
 from .covariance import Correction, Covariances, Kind
 from .delta import propagate
 from .irregular import dropping_out
@@ -105,8 +106,10 @@ def wald_test(
     small_sample: Correction | None,
 ) -> HypothesisTest:
     fit, count = covariances.fit, len(restriction)
-    g, bounds = Transform(fit, restriction), restriction.on_bounds(fit)
-    cov, findings = propagate(covariances, g, kind, small_sample)
+    g = Transform(fit, restriction)
+    bounds = limits_of_null(g, restriction)
+    errors, findings = propagate(covariances, g, kind, small_sample)
+    cov = covariances.of(g.rows, np.isfinite(errors), kind, small_sample)
     if restriction.fixed and not fit.void:
         theta = fit.centre.theta.copy()
         theta[list(restriction.fixed)] = list(restriction.fixed.values())
@@ -114,8 +117,7 @@ def wald_test(
         if point and (own := dropping_out(f, fit, restriction, point)):
             return withheld("Wald", count, [*findings, own])
     # An estimate that already lies on the null's bound adds nothing to the statistic.
-    met = [i in bounds and fit.on_bound.get(i) == bounds[i] for i in restriction.fixed]
-    keep = ~np.r_[met, np.zeros(len(restriction.outputs))].astype(bool)
+    keep = ~already_met(g, restriction, bounds)
     value, cov, law = g.value[keep], cov[np.ix_(keep, keep)], Law()
     if fit.void or not (cov.diagonal() > 0).all():
         return withheld("Wald", count, findings)

@@ -20,7 +20,7 @@ class Vector:
     """A function whose output, labelled or not, is made one vector in a fixed order."""
 
     call: Call
-    keys: tuple[Hashable, ...]  # of its output, if that is labelled
+    keys: Any  # of its output: a tuple, which is empty without labels, or an index
     names: tuple[Hashable, ...]  # one for each number
     scalar: bool
 
@@ -28,8 +28,10 @@ class Vector:
         return _flattened(self.call(theta), self.keys)
 
 
-def _flattened(output: Any, keys: tuple[Hashable, ...]) -> Floats:
-    if keys:
+def _flattened(output: Any, keys: Any) -> Floats:
+    if is_series(output) and len(keys):
+        return output.reindex(keys).to_numpy(dtype=float, copy=True)
+    if len(keys):
         return np.concatenate([_flattened(output[key], ()) for key in keys])
     return np.array(output, dtype=float).ravel()
 
@@ -39,16 +41,17 @@ def as_vector(fit: Fit, function: Callable[..., Any], name: str) -> Vector:
         fit.problem.parameters, start=fit.estimate.theta, argument="the estimate"
     )
     call, output, _ = first_call(function, name, parameters, like=fit.problem.call)
-    labelled = isinstance(output, Mapping) or (
-        is_series(output) and output.index.is_unique
-    )
-    keys = tuple(output.keys()) if labelled else ()
+    keys: Any = tuple(output) if isinstance(output, Mapping) else ()
+    if is_series(output) and output.index.is_unique:
+        keys = output.index
     try:
         values = _flattened(output, keys)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must return real numbers: {error}") from None
     if not np.isfinite(values).all():
         raise ValueError(f"{name} is not finite at the estimate: it returned {output}")
+    if is_series(output) and len(keys):
+        return Vector(call, keys, tuple(keys), False)
     if keys:
         blocks = tuple((key, np.shape(output[key])) for key in keys)
         return Vector(call, keys, Estimate(values, blocks=blocks).names, False)

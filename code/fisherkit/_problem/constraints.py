@@ -37,8 +37,7 @@ class Constraints:
     def equal(self) -> Any:
         return self.low == self.high
 
-    def adding(self, new: Constraint, theta: Floats) -> "Constraints":
-        count = np.size(new.function(theta))
+    def adding(self, new: Constraint, count: int) -> "Constraints":
         return Constraints(
             (*self.functions, new.function),
             np.r_[self.low, np.broadcast_to(np.ravel(new.low), count)],
@@ -51,13 +50,25 @@ class Constraints:
         low[list(targets)] = high[list(targets)] = list(targets.values())
         return Constraints(self.functions, low, high)
 
+    def relaxed(self, rows: Sequence[int]) -> "Constraints":
+        """With some rows left without limits."""
+        low, high = self.low.copy(), self.high.copy()
+        low[list(rows)], high[list(rows)] = -np.inf, np.inf
+        return Constraints(self.functions, low, high)
+
+    def miss(self, theta: Floats) -> float:
+        """By how much the equalities fail, at most."""
+        return float(np.abs(self.values(theta) - self.low)[self.equal].max())
+
     def values(self, theta: Floats) -> Floats:
         """NaN where a function fails, so that such a point is infeasible."""
+        if not self.functions:
+            return np.zeros(0)
         try:
             return np.concatenate(
                 [np.asarray(g(theta), dtype=float).ravel() for g in self.functions]
             )
-        except (ArithmeticError, ValueError):
+        except (ArithmeticError, TypeError, ValueError):
             return np.full(len(self), np.nan)
 
     def allow(self, theta: Floats) -> bool:
@@ -75,7 +86,10 @@ class Constraints:
                 sides = [self.values(theta + step) - centre]
                 sides.append(centre - self.values(theta - step))
                 change = (np.fmax(*sides) + np.fmin(*sides)) / 2
-                if size >= 1 or np.abs(change).max() > limits.CONSTRAINT_STEP**2:
+                if (
+                    size >= 1
+                    or np.abs(change).max(initial=0) > limits.CONSTRAINT_STEP**2
+                ):
                     break
             slopes.append(np.nan_to_num(change / step[i], posinf=0, neginf=0))
         return np.reshape(slopes, (len(columns), len(self))).T
@@ -83,16 +97,15 @@ class Constraints:
     def solve(self, theta: Floats, solved: Sequence[int]) -> Floats | None:
         """Newton's method in the `solved` parameters, down to rounding."""
         theta, equal, columns = theta.copy(), self.equal, list(solved)
-        previous = np.inf
+        previous, sizes = np.inf, np.abs(theta[columns])  # a solution may be zero
         for _ in range(limits.NEWTON_ITERATIONS):
             residual = (self.values(theta) - self.low)[equal]
             size = float(np.abs(residual).max())
             if size == 0 or not np.isfinite(size):
                 return theta if size == 0 else None
             slopes = self.jacobian(theta, columns)[equal]
-            scale = (np.abs(slopes) @ np.abs(theta[columns])).max() + np.abs(
-                self.low[equal]
-            ).max()
+            reach = np.abs(slopes) @ np.maximum(sizes, np.abs(theta[columns]))
+            scale = reach.max() + np.abs(self.low[equal]).max()
             if size <= limits.EPS * scale:
                 return theta
             if previous / 2 < size < limits.FEASIBLE * max(scale, 1):
@@ -147,7 +160,7 @@ class Constraints:
                     low[rows],
                     high[rows],
                 )
-                for rows in (equal, ~equal)
+                for rows in (equal, ~equal & np.isfinite([low, high]).any(axis=0))
                 if rows.any()
             ],
         )
@@ -168,7 +181,8 @@ def as_constraints(given: Any, parameters: Parameters) -> Constraints:
         name = f"constraints[{i}]"
         constraint = _read(one, name, parameters)
         try:
-            stacked = stacked.adding(constraint, parameters.start)
+            count = np.size(constraint.function(parameters.start))
+            stacked = stacked.adding(constraint, count)
         except ValueError as error:
             raise ValueError(f"{name} has the wrong shape: {error}") from None
         if not (stacked.low <= stacked.high).all():

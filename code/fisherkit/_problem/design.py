@@ -198,6 +198,11 @@ def as_design(
         )
     if not design.size:
         raise ValueError("no observation has both a positive frequency and a weight")
+    if lags is not None and "total" in roles:
+        raise ValueError(
+            "lags cannot be combined with a Poisson total, since the scores of its "
+            "events do not average zero. Fit the counts of events in periods"
+        )
     for name in ("clusters", "frequencies"):
         if lags is not None and columns[name] is not None:
             raise ValueError(

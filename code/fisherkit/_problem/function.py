@@ -2,15 +2,19 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
+from .estimates import flat_names
 from .libraries import NUMPY, Library, Name, library_of
-from .parameters import Parameters, signature
+from .parameters import Parameters, required_arguments, signature
 
 Spelling = Literal["array", "series", "dict", "positional", "keywords", "lmfit"]
 
@@ -25,6 +29,11 @@ class Call:
     spelling: Spelling
     library: Library = NUMPY
     order: tuple[Hashable, ...] = ()  # of positional arguments
+    labelled: bool = False  # the blocks that came as pandas objects are passed as such
+
+    @property
+    def in_pandas(self) -> bool:
+        return self.spelling == "series" or self.labelled
 
     def __call__(self, theta: Floats) -> Any:
         """The output, as NumPy if it came from JAX or PyTorch. `theta` is safe."""
@@ -43,9 +52,7 @@ class Call:
         if self.spelling == "series":
             import pandas
 
-            labels = [label for label, _ in self.parameters.blocks]
-            index = labels if len(labels) == len(theta) else list(self.parameters.names)
-            return self.function(pandas.Series(theta, index=index), *self.args)
+            return self.function(pandas.Series(theta, index=self._index), *self.args)
         named = self._named(theta)
         if self.spelling == "positional":
             return self.function(*(named[label] for label in self.order), *self.args)
@@ -57,6 +64,10 @@ class Call:
                 named[label].value = value
         return self.function(named, *self.args)
 
+    @cached_property
+    def _index(self) -> list[Hashable]:
+        return list(flat_names(self.parameters.blocks, self.parameters.axes))
+
     def _named(self, theta: Any) -> dict[Hashable, Any]:
         # Python's own floats make a loop over the data several times as fast.
         numbers = theta.tolist() if isinstance(theta, np.ndarray) else theta
@@ -65,6 +76,12 @@ class Call:
             last = first + (int(np.prod(shape)) if shape else 1)
             named[label] = theta[first:last].reshape(shape) if shape else numbers[first]
             first = last
+        if self.labelled:
+            import pandas
+
+            for label, axes in self.parameters.axes.items():
+                kind = pandas.Series if len(axes) == 1 else pandas.DataFrame
+                named[label] = kind(named[label], *axes)
         return named
 
 
@@ -86,7 +103,7 @@ def first_call(
         try:
             output = call(parameters.start)
         except Exception as error:
-            if call.spelling == "series" and "not aligned" in str(error):
+            if call.in_pandas and "not aligned" in str(error):
                 raise ValueError(
                     f"{name} cannot align the labels of {parameters.argument}, "
                     f"{list(parameters.names)}, with those of its data: {error}. Make "
@@ -96,7 +113,7 @@ def first_call(
             continue
         if call.library is NUMPY and library_of(output) != "numpy":
             return _in_library(call, library_of(output), output, calls)
-        if call.spelling != "series":
+        if not call.in_pandas or (call.labelled and not _has_gaps(output)):
             return call, output, calls
         if not _has_gaps(output):
             same, more = _ignores_labels(call)
@@ -108,9 +125,12 @@ def first_call(
         unaligned = call, output  # slices of a Series that meet give NaN
     if unaligned:
         return *unaligned, calls
-    raise ValueError(
-        f"{name} raised {errors[0]!r} at {parameters.argument}"
-    ) from errors[0]
+    message = f"{name} raised {errors[0]!r} at {parameters.argument}"
+    own = required_arguments(function)
+    if len(own) > 1 + len(args) and isinstance(errors[0], TypeError):
+        labels = [label for label, _ in parameters.blocks]
+        message += f". Its arguments are {list(own)}, and the parameters are {labels}"
+    raise ValueError(message) from errors[0]
 
 
 def _candidates(
@@ -131,36 +151,46 @@ def _candidates(
                 replace(call, library=Library(name, double))
                 for double in (True, False)
                 for call in _spellings(function, parameters, args)
-                if call.spelling not in ("series", "lmfit")
+                if not (call.in_pandas or call.spelling == "lmfit")
             )
 
 
 def _spellings(
     function: Callable[..., Any], parameters: Parameters, args: tuple[Any, ...]
 ) -> Iterator[Call]:
-    def spelt(spelling: Spelling, order: tuple[Hashable, ...] = ()) -> Call:
-        return Call(function, parameters, args, spelling, NUMPY, order)
+    def spelt(spelling: Spelling, order: tuple[Hashable, ...] = ()) -> Iterator[Call]:
+        call = Call(function, parameters, args, spelling, NUMPY, order)
+        if parameters.axes and spelling not in ("array", "series"):
+            yield replace(call, labelled=True)
+        yield call
 
     labels = tuple(label for label, _ in parameters.blocks)
     own = signature(function)
     leading = tuple(x.name for x in own if x.kind <= x.POSITIONAL_OR_KEYWORD)
-    if set(leading[: len(labels)]) == set(labels):
-        yield spelt("positional", leading[: len(labels)])
+    named = tuple(takewhile(labels.__contains__, leading))
+    if len(named) == len(labels):
+        yield from spelt("positional", named)
     elif set(labels) <= {x.name for x in own}:
-        yield spelt("keywords")
+        yield from spelt("keywords")
+    elif len(named) > 1 or set(named) & set(parameters.singles):  # it needs only some
+        yield from spelt("positional", named)
     series = ["series"] if "pandas" in sys.modules else []
     order: Any = {
         "array": ["array", "dict", *series],
         "series": ["series", "array", "dict"],
         "dict": ["dict", *series, "array"],
+        "frame": [],
     }[parameters.form]
     if parameters.lmfit is not None:
         order.insert(1, "lmfit")
-    yield from map(spelt, order)
+    for spelling in order:
+        yield from spelt(spelling)
+    # The keys of a dict are no order by which to fill arguments of other names.
+    by_order = parameters.form != "dict" or len(leading) <= 1 + len(args)
     if any(x.kind == x.VAR_KEYWORD for x in own):
-        yield spelt("keywords")
-    elif not set(labels) & set(leading) and len(labels) > 1:
-        yield spelt("positional", labels)
+        yield from spelt("keywords")
+    if by_order and not set(labels) & set(leading):
+        yield from spelt("positional", labels)
 
 
 def _in_library(
@@ -204,9 +234,11 @@ def _ignores_labels(call: Call) -> tuple[bool, int]:
         outputs = []
         for way in (replace(call, spelling="array"), call):
             calls += 1
-            outputs.append(np.array(way(beside), dtype=float))
+            outputs.append(copy(way(beside)))
+        first, second = (np.array(x, dtype=float) for x in outputs)
     except Exception:
         return False, calls
+    alike = type(outputs[0]) is type(outputs[1])  # labels may pass to the output
     return bool(
-        np.array_equal(outputs[0], outputs[1]) and np.isfinite(outputs[0]).all()
+        alike and np.array_equal(first, second) and np.isfinite(first).all()
     ), calls

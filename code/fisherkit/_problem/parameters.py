@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from .._arguments import Floats, as_floats
-from .estimates import Blocks, Form, is_instance, is_series, read_estimate
+from .estimates import Axes, Blocks, Form, is_instance, is_series, read_estimate
 from .libraries import Name, library_of
 
 
@@ -27,6 +27,9 @@ class Parameters:
     blocks: Blocks  # the labels by which a function may look them up
     lmfit: Any = None
     library: Name = "numpy"  # whose arrays `start` held
+    axes: Axes = field(default_factory=dict)
+    # The labels that mean one parameter when they name a function's only argument.
+    singles: tuple[Hashable, ...] = ()
 
     @property
     def pandas(self) -> bool:
@@ -58,6 +61,24 @@ class Parameters:
             raise ValueError(f"{argument}: {error}") from None
         return range(first, first + 1)
 
+    def assigned(self, argument: str, given: Any) -> dict[int, float]:
+        """The values of a mapping from labels, by position."""
+        values: dict[int, float] = {}
+        for label, value in given.items():
+            positions, name = self.positions(argument, label), f"{argument}[{label!r}]"
+            if label in self.axes and hasattr(value, "reindex"):
+                ways = zip(("index", "columns"), self.axes[label], strict=False)
+                value = value.reindex(**dict(ways))
+            numbers = as_floats(name, value).ravel()
+            if len(numbers) not in (1, len(positions)):
+                raise ValueError(f"{name} must hold {len(positions)} values")
+            if twice := values.keys() & positions:
+                raise ValueError(f"{argument} names {self.names[min(twice)]} twice")
+            values.update(
+                zip(positions, np.resize(numbers, len(positions)).tolist(), strict=True)
+            )
+        return values
+
     def attach(self, array: Floats) -> Any:
         """A copy of a vector or square matrix, labelled if labels are due."""
         if not self.pandas:
@@ -86,6 +107,12 @@ def as_parameters(
     args: tuple[Any, ...] = (),
 ) -> Parameters:
     """Names come from `names`, else from `start`, else from `function`'s signature."""
+    if not (fixed is None or isinstance(fixed, Mapping) or is_series(fixed)):
+        raise ValueError(f"fixed must map names to values, not be {fixed!r}")
+    own = required_arguments(function)
+    if fixed is not None and type(start) is dict:  # a fixed argument needs no start
+        extra = {k: x for k, x in fixed.items() if k in own and k not in start}
+        start = {**start, **extra}
     given = read_estimate(argument, start)
     count, blocks = len(given.values), given.blocks
     if names is not None:
@@ -97,7 +124,7 @@ def as_parameters(
             )
     elif blocks:
         listed = given.names
-    elif 1 < count == len(own := required_arguments(function)) - len(args):
+    elif 1 < count == len(own) - len(args):
         listed = own[:count]
     else:
         listed = tuple(f"theta[{i}]" for i in range(count))
@@ -106,6 +133,10 @@ def as_parameters(
             f"names must hold {count} distinct names, one for each entry of "
             f"{argument}, not {list(listed)}"
         )
+    blocks = blocks or tuple((name, ()) for name in listed)
+    labels = tuple(label for label, _ in blocks)
+    if not set(labels) <= set(own):  # then its first argument is all of them
+        labels = tuple(x for x in labels if given.form != "array" and (x,) != own[:1])
     parameters = Parameters(
         listed,
         given.values,
@@ -114,15 +145,17 @@ def as_parameters(
         frozenset(given.names.index(name) for name in given.fixed),
         argument,
         given.form,
-        blocks or tuple((name, ()) for name in listed),
+        blocks,
         given.lmfit,
         library_of(next(iter(start.values())) if type(start) is dict else start),
+        given.axes,
+        labels,
     )
     if fixed is not None:
-        parameters = parameters.fixing(_fixed_values(fixed, parameters))
+        parameters = parameters.fixing(parameters.assigned("fixed", fixed))
     if bounds is None and not given.bounds:
         return parameters
-    return _bounded(parameters, given.bounds if bounds is None else bounds)
+    return _bounded(parameters, {} if bounds is None else bounds, given.bounds)
 
 
 def required_arguments(function: Any) -> tuple[str, ...]:
@@ -135,27 +168,24 @@ def required_arguments(function: Any) -> tuple[str, ...]:
 
 
 def signature(function: Any) -> list[inspect.Parameter]:
+    if hasattr(function, "errordef") and hasattr(function, "_parameters"):
+        # This is how an iminuit cost, which takes *args, declares their names.
+        kind = inspect.Parameter.POSITIONAL_ONLY
+        if all(name.isidentifier() for name in function._parameters):
+            return [inspect.Parameter(name, kind) for name in function._parameters]
     try:
         return list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):  # compiled functions may have none
         return []
 
 
-def _fixed_values(fixed: Any, parameters: Parameters) -> dict[int, float]:
-    if not (isinstance(fixed, Mapping) or is_series(fixed)):
-        raise ValueError(f"fixed must map names to values, not be {fixed!r}")
-    values: dict[int, float] = {}
-    for label, value in fixed.items():
-        positions = parameters.positions("fixed", label)
-        numbers = as_floats(f"fixed[{label!r}]", value).ravel()
-        if len(numbers) not in (1, len(positions)):
-            raise ValueError(f"fixed[{label!r}] must hold {len(positions)} values")
-        values.update(zip(positions, np.resize(numbers, len(positions)), strict=True))
-    return values
+def _bounded(
+    parameters: Parameters, bounds: Any, inherited: Mapping[Hashable, Any]
+) -> Parameters:
+    """With limits from pairs, a mapping of names, a frame or SciPy's `Bounds`.
 
-
-def _bounded(parameters: Parameters, bounds: Any) -> Parameters:
-    """With limits from pairs, a mapping of names, a frame or SciPy's `Bounds`."""
+    The parameters that a mapping leaves out keep those that came with the start.
+    """
     theta, argument = parameters.start, parameters.argument
     if is_instance(bounds, "pandas", "DataFrame"):
         bounds = dict(zip(bounds.index, bounds.to_numpy(), strict=True))
@@ -165,7 +195,8 @@ def _bounded(parameters: Parameters, bounds: Any) -> Parameters:
             for label, pair in bounds.items()
             for i in parameters.positions("bounds", label)
         }
-        bounds = [named.get(i) for i in range(len(theta))]
+        own = list(inherited.values()) or [None] * len(theta)
+        bounds = [named.get(i, pair) for i, pair in enumerate(own)]
     try:
         if hasattr(bounds, "lb"):
             bounds = np.broadcast_to(np.c_[bounds.lb, bounds.ub], (len(theta), 2))

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .constraints import as_constraints
+from .constraints import NO_CONSTRAINTS, as_constraints
 from .design import Design, as_design
 from .estimates import is_instance, is_series
 from .function import Call, first_call
@@ -52,6 +52,11 @@ class Problem(Region):
     def reweighted(self, multipliers: Floats | float) -> "Problem":
         factor = multipliers if self.factor is None else self.factor * multipliers
         return replace(self, factor=factor)
+
+    @cached_property
+    def portable(self) -> "Problem":
+        """What a worker needs to `evaluate`: no other function that must be pickled."""
+        return replace(self, constraints=NO_CONSTRAINTS, score=None)
 
     def evaluate(self, theta: Floats) -> Output:
         """One call. An exception marks a point outside the function's domain."""
@@ -126,6 +131,8 @@ class Problem(Region):
         elif set(labels) == set(names):
             output = output[names]
         scores = np.array(output, dtype=float)
+        if scores.shape == (len(names), self.size) and len(names) != self.size:
+            scores = scores.T  # such as a list with an entry for each parameter
         if scores.size == len(names) and np.ndim(self.factor) == 0:
             return scores.reshape(-1, 1) * (self.factor or 1.0)
         if scores.shape != (self.size, len(names)) and (len(names), scores.shape) != (
@@ -138,7 +145,10 @@ class Problem(Region):
                 "weights or frequencies, the gradient of the total will also do"
             )
         scores = scores.reshape(self.size, -1).T
-        return scores if self.factor is None else scores * self.factor
+        if self.factor is not None:
+            scores = scores * self.factor
+            scores[:, self._absent] = 0
+        return scores
 
 
 class Posed(NamedTuple):
@@ -183,7 +193,7 @@ def pose(
             if score is None
             else first_call(score, "score", parameters, args, call)[0]
         )
-    values = _checked(output, argument, finite=not stacked)
+    values = _checked(output)
     index = output.index if is_series(output) else None
     sampling = as_design(values.size, index, **design)
     problem = Problem(
@@ -209,9 +219,23 @@ def pose(
         problem = problem.started()
         with np.errstate(all="ignore"):
             output = call(problem.parameters.start)
-        values = _checked(output, f"{argument}, moved to meet the constraints")
-        calls += 1
-    return Posed(problem, problem.terms(values), calls)
+        values, calls = _checked(output), calls + 1
+        argument += ", moved to meet the constraints"
+    with np.errstate(all="ignore"):
+        terms = problem.terms(values)
+    if len(bad := np.flatnonzero(~np.isfinite(terms))):
+        raise ValueError(
+            f"loglike is not finite at {argument}: value {bad[0]} is "
+            f"{values.ravel()[bad[0]]} ({len(bad)} of {values.size} are not "
+            "finite). Look for missing data, the logarithm of zero, or overflow"
+        )
+    if cost == "chi2" and terms.max() > 0:
+        raise ValueError(
+            f"cost is 'chi2', but value {terms.argmax()} of the function is negative. "
+            "If it returns residuals, square them. If it holds other terms, such as "
+            "the logarithm of a variance, pass cost='-2logL'"
+        )
+    return Posed(problem, terms, calls)
 
 
 def as_values(output: Any) -> Floats:
@@ -249,7 +273,7 @@ def as_digits(digits: Any) -> float:
     return float(digits)
 
 
-def _checked(output: Any, place: str, finite: bool = True) -> Floats:
+def _checked(output: Any) -> Floats:
     try:
         values = as_values(output)
     except (TypeError, ValueError) as error:
@@ -261,12 +285,5 @@ def _checked(output: Any, place: str, finite: bool = True) -> Floats:
             f"loglike must return a number or a vector, but returned shape "
             f"{values.shape}. Look for an unintended broadcast, such as a column "
             "against a row, or sum over the values of each observation"
-        )
-    if finite and not np.isfinite(values).all():
-        bad = np.flatnonzero(~np.isfinite(values))
-        raise ValueError(
-            f"loglike is not finite at {place}: value {bad[0]} is "
-            f"{values.ravel()[bad[0]]} ({len(bad)} of {values.size} are not "
-            "finite). Look for missing data, the logarithm of zero, or overflow"
         )
     return values

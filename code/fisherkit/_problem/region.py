@@ -1,12 +1,13 @@
 """The values that the parameters may take: bounds, fixed values and constraints."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from .. import _thresholds as limits
 from .._arguments import Floats
 from .constraints import Constraint, Constraints
 from .parameters import Parameters
@@ -29,8 +30,11 @@ class Region:
         return replace(self, parameters=self.parameters.fixing(values)).anchored()
 
     def constrained(self, constraint: Constraint) -> Self:
-        more = self.constraints.adding(constraint, self.parameters.start)
+        more = self.constraints.adding(constraint, np.size(constraint.low))
         return replace(self, constraints=more).anchored()
+
+    def relaxed(self, rows: Sequence[int]) -> Self:
+        return replace(self, constraints=self.constraints.relaxed(rows))
 
     def anchored(self, theta: Floats | None = None, keep: Collection[int] = ()) -> Self:
         """Solving the equalities for the parameters that suit `theta`, not `keep`."""
@@ -46,7 +50,13 @@ class Region:
             solution = self.constraints.solve(theta, self.solved)
             if solution is None:
                 return None
-            theta = solution
+            # Rounding must not carry a solution that lies on a bound across it.
+            theta = np.clip(solution, self.parameters.low, self.parameters.high)
+            if (theta != solution).any() and not (
+                self.constraints.miss(theta)
+                <= self.constraints.miss(solution) + limits.EPS
+            ):
+                return None
         inside = (self.parameters.low <= theta) & (theta <= self.parameters.high)
         return theta if inside.all() and self.constraints.allow(theta) else None
 

@@ -208,3 +208,23 @@ def test_more_restrictions_than_the_clusters_can_bear_give_no_test():
         result = test([0, 1, 2])
         assert np.isnan(result.p_value)
         assert "degenerate_sandwich" in [x.cause for x in result.findings]
+
+
+def test_a_correction_for_leverage_keeps_the_noise_of_the_lags():
+    y = np.random.default_rng(0).normal(size=200)
+    report = fit(lambda t: -((y - t[0]) ** 2) / 2, [0], lags=40)
+    assert report.table(small_sample="HC3").attrs["df"][0] < 10
+
+
+def test_a_correction_asks_for_the_sandwich():
+    y = np.random.default_rng(0).normal(size=20)
+    report = fit(lambda t: -((y - t[0]) ** 2) / 2, [0])
+    assert_allclose(report.se(small_sample="HC2"), y.std(ddof=1) / 20**0.5, rtol=1e-6)
+
+
+def test_the_events_of_a_poisson_total_are_no_series():
+    loglike = lambda t: np.r_[np.full(30, np.log(t[0])), -t[0]]
+    with pytest.raises(ValueError, match="lags cannot be combined with a Poisson"):
+        fit(loglike, [9], auxiliary={"total": -1}, lags=2)
+    with pytest.raises(ValueError, match="block cannot be combined"):
+        fit(loglike, [9], auxiliary={"total": -1}).bootstrap(block=2)

@@ -248,7 +248,7 @@ def test_a_spent_budget_is_reported_and_kept_to(budget):
             r"constraints\[0\] has the wrong",
         ),
         (dict(constraints={"type": "eq", "fun": lambda t: t @ t + 1}), "no point near"),
-        (dict(score=lambda t: scores(t).T), r"score must return shape \(400, 4\)"),
+        (dict(score=lambda t: scores(t)[1:]), r"score must return shape \(400, 4\)"),
         (dict(cost="deviance"), "cost must be one of"),
         (dict(digits=20), "digits must be"),
         (dict(max_calls=0), "max_calls must be"),

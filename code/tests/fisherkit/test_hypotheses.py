@@ -144,3 +144,75 @@ def test_bad_restrictions_are_refused(restriction, message):
     report = normal(2, 0, 0, bounds={"a": (0, None)}, fixed={"c": 0})
     with pytest.raises(ValueError, match=message):
         report.lr_test(restriction)
+
+
+ORDERED = optimize.LinearConstraint([-1, 1, 0], 0)  # a <= b
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("gap", [2.5, -1.0], ids=["inside", "on the edge"])
+@pytest.mark.parametrize(
+    ("limit", "restriction", "row"),
+    [
+        (dict(constraints=ORDERED), lambda a, b, c: b - a, [-1, 1, 0]),
+        (dict(constraints=ORDERED), lambda a, b: np.exp(a / 9) - np.exp(b / 9), None),
+        (dict(constraints={"type": "ineq", "fun": lambda t: t[1]}), "b", [0, 1, 0]),
+        (dict(bounds={"b": (0, None)}), lambda a, b: b / (b + 50 + a), None),
+    ],
+)
+def test_a_null_on_any_limit_is_one_sided(method, gap, limit, restriction, row):
+    test = getattr(normal(0, gap, 0.7, **limit), method)(restriction)
+    z = max(gap, 0) / np.sqrt(2)  # both b and b - a have the variance 2
+    assert test.law == "0.5 chi2(0) + 0.5 chi2(1)"
+    if row or method != "wald_test" or not z:  # Wald's depends on how it is written
+        assert_allclose(test.statistic, z**2, rtol=1e-5)
+        assert_allclose(test.p_value, stats.norm.sf(z) if z else 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["lr_test", "score_test"])
+def test_a_limit_that_only_crosses_the_null_leaves_it_two_sided(method):
+    y = np.array([0, 1, 0.7])
+    test = getattr(normal(*y, constraints=ORDERED), method)({"a": 3})
+    gap = np.array([3, 3]) - y[:2]
+    assert test.law == "chi2(1)"
+    assert_allclose(test.theta[:2], 3, rtol=1e-6)
+    if method == "lr_test":
+        assert_allclose(test.statistic, gap @ np.linalg.solve(COV[:2, :2], gap), 1e-5)
+
+
+def test_an_undeclared_edge_that_crosses_the_null_leaves_it_two_sided():
+    loglike = lambda a, b: -(a**2 + (b - 1 + 2 * a) ** 2) / 2 if a <= b else np.nan
+    test = fit(loglike, [0, 1]).lr_test({"a": 0.9})
+    assert test.law == "chi2(1)"
+    assert_allclose(test.statistic, 0.9**2 + 1.7**2, rtol=1e-5)
+
+
+def test_two_fits_on_either_side_of_an_order():
+    y = np.random.default_rng(0).normal([[0], [0.3]], 1, (2, 50))
+    loglike = lambda a, b: -((y - [[a], [b]]).ravel() ** 2) / 2
+    larger = fit(loglike, [0, 1], constraints=optimize.LinearConstraint([-1, 1], 0))
+    test = larger.lr_test(fit(lambda t: loglike(t[0], t[0]), [0]))
+    assert_allclose(test.p_value, stats.norm.sf(5 * np.diff(y.mean(axis=1))), 1e-4)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_restriction_need_not_be_defined_at_the_start(method):
+    report = fit(lambda a, b: -((a - 9) ** 2 + (b - 8) ** 2) / 2, [0, 0])
+    ratio = lambda a, b: a / b - 1
+    assert_allclose(getattr(report, method)(ratio).statistic, 0.5, rtol=0.15)
+    assert_allclose(report.profile(ratio).drop(0), 0.25, rtol=1e-5)
+
+
+def test_noise_spoils_neither_the_score_test_nor_the_bootstrap():
+    y = np.random.default_rng(0).normal(5, 2, 300)
+    exact = fit(lambda mean, sd: stats.norm.logpdf(y, mean, sd), [1, 1])
+    noisy = fit(lambda mean, sd: stats.norm.logpdf(y, mean, sd).round(5), [1, 1])
+    tests = [x.score_test({"mean": 5.2}).statistic for x in (noisy, exact)]
+    assert_allclose(*tests, rtol=0.02)
+    assert_allclose(noisy.bootstrap(9).se, exact.bootstrap(9).se, rtol=0.02)
+
+
+def test_a_kink_has_no_score_test():
+    y = np.random.default_rng(0).normal(5, 2, 300)
+    report = fit(lambda mean, sd: stats.laplace.logpdf(y, mean, sd), [1, 1])
+    assert np.isnan(report.score_test({"mean": 5}).statistic)

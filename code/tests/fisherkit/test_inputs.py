@@ -1,5 +1,6 @@
 """Every way to write the function, its parameters and the estimate gives one answer."""
 
+import math
 import re
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -192,3 +193,115 @@ def test_each_layer_uses_only_those_before_it():
                 r"^from \.\.(\w+)", path.read_text(encoding="utf-8"), re.M
             )
             assert not set(used) & set(layers[i + 1 :]), path
+
+
+@pytest.mark.parametrize("loglike", [line, lambda p: line(p["level"], p["trend"])])
+def test_a_function_of_the_parameters_may_name_only_some(loglike):
+    report = fit(loglike, dict.fromkeys(NAMES, 0))
+    assert_allclose(report.delta(lambda trend: 2 * trend).se, 2 * SE[1], rtol=1e-6)
+    assert_allclose(report.wald_test(lambda trend: trend - 1).statistic, 0.2, 1e-5)
+    half = {"type": "eq", "fun": lambda trend: trend - 0.5}
+    held = fit(loglike, dict.fromkeys(NAMES, 0), constraints=half)
+    assert_allclose(held.theta, [1.75, 0.5], rtol=1e-6)
+
+
+def test_an_argument_that_stands_for_all_may_share_a_parameter_s_name():
+    for start in ([0, 0], pd.Series(0, ["a", "b"])):
+        report = fit(lambda b: line(*b), start, names=["a", "b"])
+        assert_allclose(report.delta(lambda b: 2 * b).se, 2 * SE, rtol=1e-6)
+
+
+def test_a_dict_is_matched_to_arguments_by_name_or_refused():
+    cost = LeastSquares(T, Y, 1, lambda t, level, trend: level + trend * t)
+    check(fit(cost, {"trend": 0, "level": 0}))
+    check(fit(cost, [0, 0]))
+    for function in (line, cost):
+        with pytest.raises(ValueError, match=r"and the parameters are \['b', 'a'\]"):
+            fit(function, {"b": 0, "a": 0})
+
+
+def test_a_series_within_a_dict_keeps_its_labels():
+    loglike = lambda b, c: -((Y - FRAME @ b) ** 2) / 2 * c
+    start = {"b": pd.Series({"trend": 0, "level": 0})}
+    check(fit(loglike, start, fixed={"c": 1}), ["b[level]", "b[trend]"])
+    report = fit(lambda b: loglike(b, 1), start)
+    assert report.wald_test({"b": pd.Series(THETA, NAMES)}).statistic < 1e-6
+
+
+def test_a_report_or_its_estimate_may_be_the_next_start():
+    loglike = lambda b, c: np.r_[line(*b), -((T - c) ** 2) / 2]
+    report = fit(loglike, {"b": [0, 0], "c": 1})
+    for start in (report, report.theta):
+        check(analyze(loglike, start), ["b[0]", "b[1]"])
+
+
+def test_the_result_of_curve_fit():
+    found = optimize.curve_fit(lambda t, level, trend: level + trend * t, T, Y)
+    check(analyze(line, found))
+
+
+def test_a_frame_of_parameters_from_a_multinomial_logit():
+    data = sm.datasets.anes96.load_pandas().data
+    model = sm.MNLogit(data.PID // 3, sm.add_constant(data.age))
+    theirs = model.fit(disp=0)
+    report = analyze(lambda b: model.loglikeobs(np.array(b)).sum(axis=1), theirs)
+    assert_allclose(report.se(), theirs.bse.stack(), rtol=1e-5)
+    assert_allclose(report.theta["theta[age, 0]"], theirs.params.loc["age", 0])
+
+
+def test_a_single_parameter_may_be_taken_as_a_number():
+    report = fit(lambda rate: Y * math.log(rate) - rate, 1)
+    assert_allclose(report.theta, Y.mean(), rtol=1e-6)
+
+
+def test_bounds_by_name_add_to_those_of_a_result():
+    start = lmfit.create_params(level=0, trend={"value": 0, "max": 1})
+    report = fit(line, start, bounds={"level": (None, 0.5)})
+    assert_allclose(report.theta, [0.5, 1])
+
+
+def test_residuals_are_not_taken_for_a_chi_squared():
+    with pytest.raises(ValueError, match="If it returns residuals, square them"):
+        analyze(lambda a, b: Y - a - b * T, THETA, cost="chi2")
+
+
+@pytest.mark.parametrize("argument", ["frequencies", "weights"])
+def test_a_row_that_does_not_count_need_not_be_finite(argument):
+    y, t = np.r_[Y, np.nan], np.r_[T, 0]
+    report = fit(
+        lambda a, b: -((y - a - b * t) ** 2) / 2,
+        [0, 0],
+        score=lambda a, b: [y - a - b * t, (y - a - b * t) * t],
+        **{argument: [1, 1, 1, 1, 0]},
+    )
+    assert_allclose(report.theta, THETA, rtol=1e-6)
+    assert report.method == "supplied"
+
+
+def test_true_scores_are_accepted_under_a_constraint():
+    scores = lambda a, b: np.c_[Y - a - b * T, (Y - a - b * T) * T]
+    equal = optimize.LinearConstraint([1, -1], 0, 0)
+    report = fit(line, [0, 0], score=scores, constraints=equal)
+    assert_allclose(report.theta, Y @ (1 + T) / np.sum((1 + T) ** 2), rtol=1e-6)
+
+
+def test_processes_need_only_the_likelihood_pickled():
+    ratio = lambda level, trend: level / trend - 1
+    tests = [fit(line, [0, 0], workers=x).lr_test(ratio) for x in (None, 2)]
+    assert_allclose(tests[0].statistic, tests[1].statistic, rtol=1e-6)
+    with ProcessPoolExecutor(1) as pool, pytest.raises(ValueError, match="pickled"):
+        fit(lambda t: line(*t), [0, 0], workers=pool.map)
+
+
+def test_labels_pass_through_a_function_that_ignores_them():
+    ratios = fit(line, pd.Series(0, NAMES)).delta(np.exp)
+    assert_allclose(ratios.se[list(NAMES)], np.exp(THETA) * SE, rtol=1e-6)
+    assert_allclose(ratios.cov.loc["trend", "trend"], ratios.se["trend"] ** 2)
+
+
+def test_a_prediction_for_each_of_many_rows():
+    report, calls = fit(line, [0, 0]), []
+    t = pd.Series(np.linspace(0, 3, 100_000))
+    predicted = report.delta(lambda b: calls.append(b) or b[0] + b[1] * t)
+    assert_allclose(predicted.se, np.sqrt(0.7 - 0.6 * t + 0.2 * t**2), rtol=1e-6)
+    assert len(calls) < 300
