@@ -83,16 +83,19 @@ def delta(
 ) -> Delta:
     transform = Transform(covariances.fit, g)
     errors, findings = propagate(covariances, transform, kind, small_sample)
-    # Made on request, since g may be a prediction for each of a million rows.
     rows, value = transform.rows, transform.value
     cov = partial(covariances.of, rows, np.isfinite(errors), kind, small_sample)
     laws = partial(covariances.laws, rows, kind, small_sample)
+    # For a prediction of each of many rows, these are made on request. Otherwise they
+    # are made now, so that the result holds no function and can be pickled.
+    if len(rows) <= limits.TRANSFORM_ENDS:
+        cov, laws = partial(np.copy, cov()), partial(list, laws())
     if g.scalar:
         return Delta(float(value[0]), float(errors[0]), findings, g.names, cov, laws)
     if not len(g.keys):
         return Delta(value, errors, findings, g.names, cov, laws)
     # Labelled as the parameters would be, had they come with these labels.
-    attach = replace(g.call.parameters, names=g.names, form="dict").attach
+    attach = replace(g.call.parameters, names=g.names, form="dict", lmfit=None).attach
     labelled = partial(_attached, attach, cov)
     return Delta(attach(value), attach(errors), findings, g.names, labelled, laws)
 

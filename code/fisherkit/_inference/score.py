@@ -56,7 +56,7 @@ def score_test(
         (normal,) = null.boundary.values()
         inward = normal @ basis[:, :count]
         step = np.linalg.solve(variance, inward)
-        statistic -= min(step @ score, 0) ** 2 / (step @ inward)
+        statistic -= float(min(step @ score, 0) ** 2 / (step @ inward))
     elif null.boundary:  # the two-sided test is still valid
         null = replace(null, boundary={})
     if not covariances.likelihood:
@@ -83,20 +83,14 @@ def _null_basis(fit: Fit, restriction: Restriction, null: Null) -> Floats:
 
     point, basis = null.point, directions(fit)
     assert point is not None
-    binding = limits_at(fit, point.theta)
-    pinned = ~fit.root.any(axis=1) & ~Transform(fit, restriction).depends.any(axis=0)
-    pinned[[i for i in binding if i < len(pinned) and i not in null.boundary]] = True
+    count, binding = len(point.theta), limits_at(fit, point.theta)
+    untested = [i for i in binding if i not in null.boundary]
+    tested = Transform(fit, restriction).depends.any(axis=0)
+    pinned = np.asarray(~fit.root.any(axis=1) & ~tested)
+    pinned[[i for i in untested if i < count]] = True
     pinned[list(restriction.fixed)] = False
-    normals = np.vstack(
-        [
-            np.eye(len(pinned))[pinned],
-            *(
-                x
-                for i, x in binding.items()
-                if i >= len(pinned) and i not in null.boundary
-            ),
-        ]
-    )
+    inequalities = [binding[i] for i in untested if i >= count]
+    normals = np.vstack([np.eye(count)[pinned], *inequalities])
     sizes = np.linalg.norm(normals * fit.scales, axis=1, keepdims=True)
     basis = basis @ null_space(normals / sizes @ basis)
     basis[pinned] = 0

@@ -1,6 +1,7 @@
 """Every way to write the function, its parameters and the estimate gives one answer."""
 
 import math
+import pickle
 import re
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -294,8 +295,9 @@ def test_processes_need_only_the_likelihood_pickled():
 
 
 def test_labels_pass_through_a_function_that_ignores_them():
-    ratios = fit(line, pd.Series(0, NAMES)).delta(np.exp)
+    ratios = fit(lambda t: line(*t), pd.Series(0, NAMES)).delta(np.exp)
     assert_allclose(ratios.se[list(NAMES)], np.exp(THETA) * SE, rtol=1e-6)
+    ratios = pickle.loads(pickle.dumps(ratios))
     assert_allclose(ratios.cov.loc["trend", "trend"], ratios.se["trend"] ** 2)
 
 
