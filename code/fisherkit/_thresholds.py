@@ -386,6 +386,11 @@ FAR_REFIT = 4
 # A forward difference changes the whitened totals by about this, which leaves it some
 # six digits: enough to steer by.
 FORWARD_CHANGE = 1e-6
+# Noise above this would leave such a difference under four digits. It is then longer,
+# up to a change over which equations are still nearly linear.
+QUIET_EQUATIONS = 1e-10
+LONGEST_CHANGE = 1e-2
+NOISE_SPAN = 4e-3  # of four steps, whose fourth difference is 1e-12 without noise
 # Each try rescales a step up to a thousandfold, so these span any sensible units.
 STEP_SEARCHES = 6
 # SciPy's least squares stops at this, in standard errors or as a share of the cost.

@@ -22,6 +22,13 @@ class Criterion:
     system: System
     whitener: Floats  # a square root of the weighting matrix
     target: Floats | float = 0.0  # of the totals
+    noise: float = 0.0  # of the residuals
+
+    @property
+    def change(self) -> float:
+        """Of the residuals, over a forward difference that rises above the noise."""
+        wanted = self.noise**0.5 if self.noise > limits.QUIET_EQUATIONS else 0
+        return min(max(wanted, limits.FORWARD_CHANGE), limits.LONGEST_CHANGE)
 
     def __call__(self, theta: Any) -> float:
         residuals = self.residuals(np.asarray(theta, dtype=float))

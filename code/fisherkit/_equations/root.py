@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
+from .._derivatives.differences import mixed_directions
 from .._derivatives.jacobian import jacobian
 from .._derivatives.meter import Meter
 from .._derivatives.objective import Objective
@@ -18,17 +19,12 @@ from .system import System
 @dataclass(frozen=True)
 class Root:
     theta: Floats
-    steps: Floats  # for each parameter, one that suits a forward difference
+    scales: Floats  # for each parameter, a step that changes the residuals by about 1
     converged: bool = False
-
-    @property
-    def scales(self) -> Floats:
-        """Steps that change the residuals by about 1."""
-        return self.steps / limits.FORWARD_CHANGE
 
 
 def starting(theta: Floats) -> Root:
-    return Root(theta, limits.FORWARD_CHANGE * np.where(theta, np.abs(theta), 1))
+    return Root(theta, np.where(theta, np.abs(theta), 1))
 
 
 def tolerance(system: System) -> float:
@@ -43,14 +39,14 @@ def beside(system: System, theta: Floats, step: Floats) -> Floats | None:
 
 
 def forward_slopes(
-    criterion: Criterion, theta: Floats, steps: Floats, meter: Meter
+    criterion: Criterion, theta: Floats, scales: Floats, meter: Meter
 ) -> tuple[Floats, Floats]:
-    """The Jacobian of the residuals in the free parameters, and the steps it took.
+    """The Jacobian of the residuals in the free parameters, and their scales.
 
-    Each step is rescaled until it changes the residuals by about `FORWARD_CHANGE`, so
+    Each step is rescaled until it changes the residuals by about `criterion.change`, so
     that no units need be known.
     """
-    system, steps = criterion.system, steps.copy()
+    system, steps = criterion.system, criterion.change * scales
     meter.count()
     supplied = system.jac is not None
     centre = (criterion.supplied_slopes if supplied else criterion.residuals)(theta)
@@ -70,13 +66,39 @@ def forward_slopes(
             found = changes(list(moved.values()))
             taken = np.array([[moved[i][i] - theta[i]] for i in rows])
             slopes[rows] = np.nan_to_num(found / taken, posinf=0, neginf=0)
-            ratios[rows] = limits.FORWARD_CHANGE / np.linalg.norm(found, axis=1)
+            ratios[rows] = criterion.change / np.linalg.norm(found, axis=1)
         ratios = np.clip(np.nan_to_num(ratios[pending], nan=0), 1e-3, 1e3)
         # Where the equations ignore a parameter, its step must not grow without end.
         steps[pending] = np.minimum(steps[pending] * ratios, 1 + np.abs(theta[pending]))
         if not len(pending := pending[np.abs(np.log10(ratios)) > 1.5]):
             break
-    return slopes[system.free].T, steps
+    return slopes[system.free].T, steps / criterion.change
+
+
+def with_noise(
+    criterion: Criterion, root: Root, meter: Meter
+) -> tuple[Criterion, Root]:
+    """With the noise of the residuals, by a fourth difference; and sound scales."""
+    system, theta = criterion.system, root.theta
+    coarse = Criterion(replace(system, jac=None), criterion.whitener, noise=np.inf)
+    root = replace(root, scales=forward_slopes(coarse, theta, root.scales, meter)[1])
+    end = beside(system, theta, limits.NOISE_SPAN * mixed_step(system, root))
+    line = [] if end is None else map(system.complete, np.linspace(theta, end, 5))
+    points = [point for point in line if point is not None]
+    if len(points) < 5:
+        return criterion, root
+    meter.count(len(points))
+    fourth = np.diff(meter.map(criterion.residuals, points), 4, axis=0)
+    # Its five weights have the squared length 70.
+    noise = np.nan_to_num(np.linalg.norm(fourth) / np.sqrt(70), posinf=0)
+    return replace(criterion, noise=float(noise)), root
+
+
+def mixed_step(system: System, root: Root) -> Floats:
+    """One of about a scale, in which every free parameter takes part."""
+    step = np.zeros(len(root.theta))
+    step[system.free] = root.scales[system.free] * mixed_directions(len(system.free))[0]
+    return step
 
 
 def minimize(criterion: Criterion, start: Root, meter: Meter) -> Root:
@@ -84,7 +106,8 @@ def minimize(criterion: Criterion, start: Root, meter: Meter) -> Root:
     root, obstructed = _by_least_squares(criterion, start, meter)
     if obstructed:
         return _along_edges(criterion, root, meter)
-    if root.converged and criterion.system.digits > limits.EQUATION_DIGITS:
+    exacting = criterion.system.digits > limits.EQUATION_DIGITS
+    if root.converged and (exacting or criterion.change > limits.FORWARD_CHANGE):
         return _polished(criterion, root, meter)
     return root
 
@@ -99,7 +122,7 @@ def _by_least_squares(
     low, high = system.parameters.low[free], system.parameters.high[free]
     if system.constraints:  # SciPy would nudge a start off a bound, and break them
         low, high = np.full(len(free), -np.inf), np.full(len(free), np.inf)
-    slopes, steps = forward_slopes(criterion, theta, start.steps, meter)
+    slopes, scales = forward_slopes(criterion, theta, start.scales, meter)
     # SciPy's tolerances are absolute or relative to x, so x is made a move in errors.
     sizes = np.linalg.norm(slopes, axis=0)
     unit, obstructed = 1 / np.where(sizes > 0, sizes, 1), False
@@ -118,9 +141,9 @@ def _by_least_squares(
         return criterion.residuals(point)
 
     def jacobian(x: Floats) -> Floats:
-        nonlocal slopes, steps
+        nonlocal slopes, scales
         if x.any():
-            slopes, steps = forward_slopes(criterion, np.array(full(x)), steps, meter)
+            slopes, scales = forward_slopes(criterion, np.array(full(x)), scales, meter)
         return slopes * unit
 
     # The criterion changes by the square of a move, and can show no more digits.
@@ -136,21 +159,21 @@ def _by_least_squares(
         x_scale="jac",
     )
     x = np.where(found.active_mask, np.copysign(np.inf, found.active_mask), found.x)
-    return Root(np.array(full(x)), steps, bool(found.success)), obstructed
+    return Root(np.array(full(x)), scales, bool(found.success)), obstructed
 
 
 def _along_edges(criterion: Criterion, root: Root, meter: Meter) -> Root:
     """By the search of `fit`, which follows the constraints that bind."""
     problem, _, calls = pose(criterion, root.theta, "start", **criterion.arguments())
     meter.count(calls)
-    f = Objective(problem, meter, root.scales)
+    f = Objective(problem, meter, root.scales, noise=criterion.noise)
     point, converged = maximize(f, root.theta, tolerance=limits.FORWARD_CHANGE)
-    return Root(root.theta if point is None else point.theta, root.steps, converged)
+    return Root(root.theta if point is None else point.theta, root.scales, converged)
 
 
 def _polished(criterion: Criterion, root: Root, meter: Meter) -> Root:
     """Gauss-Newton steps with an accurate Jacobian, for as long as they shrink."""
-    system, theta, previous = criterion.system, root.theta, limits.NUDGE
+    system, theta, previous = criterion.system, root.theta, limits.FAR
     inside = (system.parameters.low < theta) & (theta < system.parameters.high)
     basis = np.diag(root.scales)[:, [i for i in system.free if inside[i]]]
     for _ in range(limits.POLISHES * bool(basis.size)):

@@ -83,7 +83,7 @@ def _if_solved(fit: Fit, found: Estimate) -> Fit:
             "standard deviations from zero.",
             "Try another start, and check that the equations can all hold at once.",
         )
-    if not found.moved < limits.NUDGE:
+    if not found.moved < max(limits.NUDGE, found.criterion.change):
         return _void(
             fit,
             "the weights did not settle",

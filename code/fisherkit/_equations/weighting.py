@@ -11,7 +11,16 @@ from .._derivatives.meter import Meter
 from .._factor import semidefinite
 from .._problem.estimates import is_instance
 from .criterion import Criterion, require_true_jacobian, spreads
-from .root import Root, beside, forward_slopes, minimize, starting, tolerance
+from .root import (
+    Root,
+    beside,
+    forward_slopes,
+    minimize,
+    mixed_step,
+    starting,
+    tolerance,
+    with_noise,
+)
 from .system import System
 
 
@@ -32,10 +41,8 @@ def estimate(
     rounds = limits.REWEIGHTINGS if steps is None else as_count("steps", steps)
     criterion = Criterion(system, _first_whitener(system, terms, weighting))
     meter.stage = "solving"
-    if system.jac is not None:
-        plain = replace(criterion, system=replace(system, jac=None))
-        root = Root(root.theta, forward_slopes(plain, root.theta, root.steps, meter)[1])
-        require_true_jacobian(system, root.theta, root.scales, meter)
+    criterion, root = with_noise(criterion, root, meter)
+    require_true_jacobian(system, root.theta, root.scales, meter)
     root = minimize(criterion, root, meter)
     # A slip may not show at the start, as when that is zero.
     require_true_jacobian(system, root.theta, root.scales, meter)
@@ -44,7 +51,8 @@ def estimate(
         rounds = 2
     elif rounds == 1:
         scaled = _scaled(criterion, system.terms(root.theta))
-        return Estimate(root.theta, scaled, False)
+        scaled, root = with_noise(scaled, root, meter)
+        return Estimate(minimize(scaled, root, meter).theta, scaled, False)
     elif min(system.design.cluster_counts, default=np.inf) <= len(terms):
         raise ValueError(
             f"{min(system.design.cluster_counts)} clusters are too few to weight "
@@ -55,10 +63,14 @@ def estimate(
         criterion = replace(criterion, system=system.anchored(root.theta))
         whitener = _efficient_whitener(criterion, root, exact, meter)
         criterion, before, previous = replace(criterion, whitener=whitener), root, moved
+        if previous == np.inf:  # the residuals are now in standard errors
+            criterion, root = with_noise(criterion, root, meter)
         root = minimize(criterion, root, meter)
         change = criterion.residuals(root.theta) - criterion.residuals(before.theta)
         moved = float(np.linalg.norm(change))
-        only_rounding = previous <= moved < limits.REWEIGHTING_STEP
+        only_rounding = (
+            previous <= moved < max(limits.REWEIGHTING_STEP, criterion.change)
+        )
         if moved < min(tolerance(system), limits.NUDGE) or only_rounding:
             break
     return Estimate(root.theta, criterion, True, moved * (steps is None and not exact))
@@ -104,9 +116,9 @@ def _efficient_whitener(
     rows = design.rows(terms)
     # Exact equations need only a scale, and a clustered S may be singular by chance.
     covariance = rows @ rows.T if exact else design.meat(terms)
-    slopes, steps = forward_slopes(criterion, root.theta, root.steps, meter)
-    slopes = slopes * steps[criterion.system.free]
-    inverse = np.linalg.pinv(slopes, rtol=limits.FORWARD_CHANGE)
+    slopes, scales = forward_slopes(criterion, root.theta, root.scales, meter)
+    slopes = slopes * scales[criterion.system.free]
+    inverse = np.linalg.pinv(slopes, rtol=criterion.change)
     variances = np.abs(np.diag(inverse @ covariance @ inverse.T))
     wide = covariance + slopes * variances @ slopes.T
     shares, whitener = _shares(covariance, wide)
@@ -142,8 +154,10 @@ def _shares(part: Floats, whole: Floats) -> tuple[Floats, Floats]:
 
 def _changes(criterion: Criterion, root: Root, meter: Meter) -> Floats:
     """Of each term, over a small step of all the parameters at once."""
-    system, step = criterion.system, np.zeros(len(root.theta))
-    step[system.free] = root.steps[system.free] * np.cos(np.arange(len(system.free)))
+    system, step = (
+        criterion.system,
+        criterion.change * mixed_step(criterion.system, root),
+    )
     low, high = system.parameters.low, system.parameters.high
     moved = beside(system, root.theta, step)
     moved = np.clip(root.theta + step, low, high) if moved is None else moved

@@ -113,13 +113,20 @@ def of_parameter(
     depth = _depth(covariances, name, row, valid, level, kind)
     se = float(np.linalg.norm(row)) if valid else np.nan
     bounds = float(parameters.low[index]), float(parameters.high[index])
-    if valid and not (fit.examination.features or fit.problem.constraints):
+    shapes = {x.shape for x in fit.examination.features}
+    # Under constraints, a search for each point chooses afresh what to solve for.
+    constrained = bool(fit.problem.constraints) and shapes <= {"bound", "edge"}
+    if constrained or (valid and not shapes):
         # A regular profile needs a few searches near its ends, and no walk out to them.
-        line = Line(fit.problem, index, summit(f, fit), fit.root, se)
+        line = Line(fit.problem, index, summit(f, fit), fit.root, fit.scales[index])
         ends = line.ends(f, depth)
-        if line.path.crossings == len(ends):
+        if line.path.crossings == len(ends) or (
+            constrained and not np.isnan(ends).any()
+        ):
             drop = _later(fit, line.path, line.origin, bounds)
-            return Profile(name, level, ends, line.origin, se, depth, drop, bounds, se)
+            return Profile(
+                name, level, ends, line.origin, se, depth, drop, bounds, line.se
+            )
     f.meter.renew()
     curve = profile_interval(f, fit.examination, index, depth)
     scale = fit.scales[index]
@@ -194,9 +201,11 @@ def _depth(
         return law.quantile(level, 1) / 2
     variance = covariances.variances(row, np.array([valid]), kind, None)[0]
     if not variance > 0:
+        other = ". kind='observed' gives the interval that ignores the design"
         raise ValueError(
             f"the profile of {name} cannot follow the sampling design, because it has "
-            f"no standard error of the kind {kind!r}: see the findings. "
-            "kind='observed' gives the interval that ignores the design"
+            f"no standard error of the kind {kind!r}: see the findings"
+            + other
+            * ("observed" in covariances.shown)
         )
     return float(law.quantile(level, 1) / 2 * variance / np.sum(row**2))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import signal, stats
+from scipy import optimize, signal, special, stats
 
 from fisherkit import fit
 
@@ -176,3 +176,15 @@ def test_the_bootstrap_gives_nothing_for_a_parameter_on_its_bound():
 def test_bad_requests_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call(fit(squares, [0], args=(SAMPLE,)))
+
+
+def test_the_profile_of_an_empty_cell_among_shares_that_sum_to_one():
+    counts = np.array([30, 12, 50, 0])
+    report = fit(
+        lambda p: special.xlogy(counts, p).sum(),
+        np.full(4, 0.25),
+        bounds=[(0, 1)] * 4,
+        constraints=optimize.LinearConstraint(np.ones(4), 1, 1),
+    )
+    high = 1 - np.exp(-stats.chi2.ppf(0.95, 1) / 2 / counts.sum())
+    assert_allclose(report.profile(3).interval, [0, high], rtol=1e-5, atol=1e-9)

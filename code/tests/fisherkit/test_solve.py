@@ -294,3 +294,12 @@ def test_leverage_of_stacked_equations():
     scores = [residuals, residuals**2 * (1 + 1 / (N * left)) - Y.var()]
     expected = np.linalg.norm(scores, axis=1) / np.sqrt(left) / N
     assert_allclose(report.se(small_sample="HC2"), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("steps", [1, None])
+@pytest.mark.parametrize("coarsen", [np.float32, lambda x: x.round(4)])
+def test_noise_in_the_equations_does_not_stop_the_search(coarsen, steps):
+    exact = solve(instruments, [0, 0], steps=steps)
+    noisy = solve(lambda b: coarsen(instruments(b)), [0, 0], steps=steps)
+    assert np.abs((noisy.theta - exact.theta) / exact.se()).max() < 2e-3
+    assert_allclose(noisy.se(), exact.se(), rtol=2e-3)
