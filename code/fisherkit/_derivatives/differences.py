@@ -170,11 +170,14 @@ def rough(f: Objective, centre: Point, basis: Floats) -> Derivatives:
     return central(f, centre, basis, step, limits.FOURTH)
 
 
-def extrapolated_once(long: Derivatives, short: Derivatives) -> Derivatives:
-    """From differences over a step and over half of it, whose errors are noise alone.
+def extrapolated_once(
+    f: Objective, centre: Point, basis: Floats, step: float
+) -> Derivatives:
+    """From differences over a step and over twice it.
 
     The result errs as one difference would over the square of the step.
     """
+    long, short = (central(f, centre, basis, h, 0) for h in (2 * step, step))
     correction = (short.information - long.information) / 3
     return Derivatives(
         short.basis,

@@ -148,9 +148,7 @@ def _differenced(
         led = predictors and from_predictors(predictors, f, centre, basis, step, fourth)
         return led or central(f, centre, basis, step, fourth)
     step = min(limits.MARGIN * step, limits.SLOPE_STEP)
-    return extrapolated_once(
-        central(f, centre, basis, 2 * step, 0), central(f, centre, basis, step, 0)
-    )
+    return extrapolated_once(f, centre, basis, step)
 
 
 def _rescaled(

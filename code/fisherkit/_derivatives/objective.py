@@ -87,7 +87,7 @@ class Objective:
 
     @cached_property
     def bounded(self) -> bool:
-        return max(self.low.tolist()) > -inf or min(self.high.tolist()) < inf
+        return bool(self._bounds)
 
     def on(self, problem: Problem) -> "Objective":
         """The objective of a derived problem, on the same meter."""
@@ -117,10 +117,12 @@ class Objective:
 
     def inside(self, thetas: Floats) -> bool:
         """Whether a point, or each row, is finite and within the bounds."""
-        if self.bounded:
-            low, high = self._finite_limits
-            return all(((low <= thetas) & (thetas <= high)).flat)
-        return all(np.isfinite(thetas).flat)
+        if self.bounded:  # on so few numbers, a loop is quicker than NumPy
+            for row in thetas.tolist() if thetas.ndim > 1 else [thetas.tolist()]:
+                for i, low, high in self._bounds:
+                    if not low <= row[i] <= high:
+                        return False
+        return isfinite(np.vdot(thetas, thetas)) or bool(np.isfinite(thetas).all())
 
     def room(self, theta: Floats, direction: Floats) -> float:
         """How many times `direction` can be added to `theta` within the bounds."""
@@ -149,7 +151,8 @@ class Objective:
 
     def nearest(self, theta: Floats) -> Point | None:
         """`at`, once `theta` is within the bounds."""
-        return self.at(self.clip(theta) if self.bounded else theta)
+        outside = self.bounded and not self.inside(theta)
+        return self.at(self.clip(theta) if outside else theta)
 
     def many(self, thetas: Sequence[Floats]) -> list[Point | None]:
         """`at` for each, over the workers if there are any."""
@@ -224,8 +227,9 @@ class Objective:
         return bounds
 
     @cached_property
-    def _finite_limits(self) -> tuple[Floats, Floats]:
-        return np.maximum(self.low, -_LARGEST), np.minimum(self.high, _LARGEST)
+    def _bounds(self) -> list[tuple[int, float, float]]:
+        pairs = enumerate(zip(self.low.tolist(), self.high.tolist(), strict=True))
+        return [(i, low, high) for i, (low, high) in pairs if low > -inf or high < inf]
 
     @cached_property
     def _moves_points(self) -> bool:

@@ -14,7 +14,16 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .differences import central, mixed_directions, refined, rough, sample
+from .._small import inverse_cholesky
+from .differences import (
+    Derivatives,
+    central,
+    extrapolated_once,
+    mixed_directions,
+    refined,
+    rough,
+    sample,
+)
 from .noise import is_kinked, measure_noise, with_state_known
 from .objective import Objective, Point
 from .quadratic import Expansion, Roughness
@@ -39,7 +48,7 @@ _WEIGHTS = [_weights_at_zero(_NODES[: i + 1]).tolist() for i in range(len(_NODES
 _AMPLIFIED = [4 * float(np.abs(w) @ _NODES[: len(w)] ** -2.0) for w in _WEIGHTS]
 
 
-def across_interval(local: Expansion) -> Expansion:
+def across_interval(local: Expansion, extrapolated: bool = False) -> Expansion:
     """The expansion with its roughness, or a wider one if that describes the peak."""
     f, count = local.f, len(local.axes.active)
     if not count:
@@ -61,6 +70,9 @@ def across_interval(local: Expansion) -> Expansion:
         return local
     aim, step = 10.0**-f.problem.digits, local.derivatives.step
     skewed = (step / length) ** 2 * abs(outer - 1) > limits.SHORTFALL * aim
+    if skewed and not extrapolated:
+        found = extrapolated_once(f, local.centre, local.derivatives.basis, step)
+        return across_interval(replace(local, derivatives=found), extrapolated=True)
     enough = 0 if local.derivatives.method == "traced" else 2 * aim
     # One direction among many enters a mixed one at about 1 / count.
     error = (
@@ -182,28 +194,19 @@ def _half_width(f: Objective, centre: Point, direction: Floats) -> tuple[float, 
 def _widened(local: Expansion, suspect: Floats | None = None) -> Expansion | None:
     """Derivatives over steps of about a standard error, if they fit one paraboloid."""
     f, centre = replace(local.f, noise=local.centre.rounding), local.centre
-    short, long = limits.WIDE_STEPS
-    basis = normalize(f, centre, local.derivatives.basis)
-    for _ in range(limits.WHITENINGS):
-        inner = central(f, centre, basis, short, 0)
-        values, vectors = np.linalg.eigh(inner.information)
-        if not values[0] > limits.GONE or inner.resolution > 1:
-            return None
-        basis = basis @ vectors / np.sqrt(values)
-        if _within(values, limits.PARABOLOID**0.5):
-            break
-    else:
+    inner = next(filter(None, (_whitened(f, centre, x) for x in _bases(local))), None)
+    if inner is None:
         return None
-    inner, outer = (
-        inner.turned(vectors / np.sqrt(values)),
-        central(f, centre, basis, long, 0),
-    )
+    basis = inner.basis
+    outer = central(f, centre, basis, limits.WIDE_STEPS[1], 0)
     if not _within(np.linalg.eigvalsh(outer.information), limits.PARABOLOID):
         return None
     beside = [np.linalg.eigvalsh(x) for x in _curvatures_beside(f, centre, basis)]
     if not beside or all(np.abs(x).min() < limits.NIL_CURVATURE for x in beside):
         return None  # straight between its kinks: there is no curvature to be had
     mean = (inner.information + outer.information) / 2
+    if np.trace(outer.information) < len(mean):  # a pointed peak misleads shorter steps
+        mean = outer.information
     wide = replace(local, f=f, derivatives=replace(inner, information=mean, step=0.0))
     rows = wide.root[local.axes.active] @ wide.whitener.T
     spread = ((rows @ (outer.information - inner.information)) * rows).sum(axis=1)
@@ -218,6 +221,31 @@ def _widened(local: Expansion, suspect: Floats | None = None) -> Expansion | Non
     error = max(error, limits.WIDE_ERROR)
     roughness = Roughness(error, kind, limits.BUMPS * error, wide=True)
     return replace(wide, roughness=roughness)
+
+
+def _bases(local: Expansion) -> Iterator[Floats]:
+    """A kink at the peak distorts the axes of the curvature, but not of the scores."""
+    found = local.derivatives
+    yield found.basis
+    if local.f.has_terms_for(local.axes.active):
+        turn = inverse_cholesky(found.scores @ found.scores.T)
+        if turn is not None:
+            yield found.basis @ turn
+
+
+def _whitened(f: Objective, centre: Point, basis: Floats) -> Derivatives | None:
+    """Wide differences along axes on which their information is the identity."""
+    basis = normalize(f, centre, basis)
+    for _ in range(limits.WHITENINGS):
+        found = central(f, centre, basis, limits.WIDE_STEPS[0], 0)
+        values, vectors = np.linalg.eigh(found.information)
+        if not values[0] > limits.GONE or found.resolution > 1:
+            return None
+        found = found.turned(vectors / np.sqrt(values))
+        if _within(values, limits.PARABOLOID**0.5):
+            return found
+        basis = found.basis
+    return None
 
 
 def _within(values: Any, factor: float) -> bool:

@@ -104,7 +104,7 @@ def _errors(found: Examination) -> Floats:
     if (step := here.derivatives.step) and found.probes:
         # The excess fall at the ends of an interval measures the truncation of a step.
         excess = max(np.fmin(found.probes.excess, 1).tolist(), default=0)
-        errors += excess * (step / limits.Z95) ** 2
+        errors += max(excess, found.probes.turning**2) * (step / limits.Z95) ** 2
     if solved := list(found.f.solved):
         errors[solved] = max(errors.max(), limits.NUDGE**2 / limits.MARGIN)
     return errors

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _thresholds as limits
 from .._arguments import Floats
+from .._small import eigh
 
 
 def blind_directions(
@@ -17,8 +18,8 @@ def blind_directions(
 ) -> Floats:
     """Orthonormal columns, along which the scores of the units vanish."""
     # At the exact maximum the scores sum to zero, which costs a rank.
-    values, vectors = np.linalg.eigh(meat - total[:, None] * (total / units))
-    largest = values.max(initial=0)
+    values, vectors = eigh(meat - total[:, None] * (total / units))
+    largest = max(float(values[-1]), 0) if len(values) else 0
     # What is left of a vanishing score is of the order of the distance to the maximum.
     floor = max(limits.LEAST_RESOLUTION * largest, 4 * total @ total, score_error**2)
     return vectors[:, values <= min(floor, limits.GONE * max(largest, 1))]

@@ -39,15 +39,18 @@ def serial_correlation(
         apart = apart * (np.diff(codes[part]) != 0)
     spans = (1,) if design.ways else (1, round(scores.shape[1] ** (1 / 3)) + 1)
     tamed = np.copysign(np.abs(scores) ** limits.TAMING, scores)
-    tamed -= tamed.mean(axis=1, keepdims=True)
+    tamed -= tamed.sum(axis=1, keepdims=True) / tamed.shape[1]
     squares = np.einsum("ij,ij->i", tamed, tamed) / tamed.shape[1]
     critical = significant(len(scores) * len(spans))
     rows, ratios = np.zeros(len(scores), dtype=bool), np.ones(len(scores))
     alone = False
+    share = apart.mean() if design.ways else 1.0
     for lags in spans:
         # Centring takes 1/n of the variance from each product.
-        lost = squares * (lags + 1) / 2 * np.mean(apart)
+        lost = squares * ((lags + 1) / 2 * share)
         z = _studentized(_lagged_products(tamed, lags) * apart, lost)
+        if max(np.abs(z).tolist()) < limits.Z95:
+            continue
         pooled = (z + excess) / 2**0.5 > critical - limits.BOTH_SIGNS
         unlikely = (np.abs(z) > critical) | (pooled & (z > limits.Z95))
         if unlikely.any():
@@ -87,6 +90,8 @@ def serial_correlation(
 
 def _lagged_products(series: Floats, lags: int) -> Floats:
     """Each entry times the entries before it, with weights that fall linearly."""
+    if lags == 1:
+        return series[:, 1:] * series[:, :-1]
     weights = np.arange(lags, 0, -1) / lags
     count = series.shape[1] - 1
     return series[:, 1:] * [np.convolve(row, weights)[:count] for row in series]

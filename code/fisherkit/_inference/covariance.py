@@ -113,7 +113,9 @@ class Covariances:
         if (keep := np.isfinite(variances)).any():
             middle = self.middle(kind, small_sample or False)
             product = rows[keep] @ middle.matrix @ rows[keep].T
-            np.fill_diagonal(product, variances[keep])
+            product.flat[:: len(product) + 1] = variances[keep]
+            if len(product) == len(rows):
+                return (product + product.T) / 2
             result[np.ix_(keep, keep)] = (product + product.T) / 2
         return result
 

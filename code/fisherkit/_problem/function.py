@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
@@ -38,6 +39,8 @@ class Call:
     def __call__(self, theta: Floats) -> Any:
         """The output, as NumPy if it came from JAX or PyTorch. `theta` is safe."""
         if self.library.name == "numpy":
+            if self.spelling == "array":  # as in `apply`, which costs a call
+                return self.function(theta.copy(), *self.args)
             return self.apply(theta.copy())
         with self.library.precision():
             output = self.apply(self.library.array(theta.copy()))
@@ -73,7 +76,7 @@ class Call:
         numbers = theta.tolist() if isinstance(theta, np.ndarray) else theta
         named, first = {}, 0
         for label, shape in self.parameters.blocks:
-            last = first + (int(np.prod(shape)) if shape else 1)
+            last = first + prod(shape)
             named[label] = theta[first:last].reshape(shape) if shape else numbers[first]
             first = last
         if self.labelled:

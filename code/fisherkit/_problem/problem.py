@@ -1,6 +1,6 @@
 """A log-likelihood with its parameters, limits and sampling design."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -60,18 +60,20 @@ class Problem(Region):
 
     def evaluate(self, theta: Floats) -> Output:
         """One call. An exception marks a point outside the function's domain."""
-        table = np.empty((1, self.size))
-        return self.tabulate((theta,), table).get(0) or Output(table[0])
+        flags: dict[str, int] = {}
+        with np.errstate(all="ignore", invalid="call", call=flags.__setitem__):
+            values = self._values(theta)
+            if isinstance(values, str):
+                return Output(None, values)
+            return Output(self.terms(values), "", bool(flags))
 
-    def tabulate(self, thetas: Iterable[Floats], table: Floats) -> dict[int, Output]:
+    def tabulate(self, thetas: Floats, table: Floats) -> dict[int, Output]:
         """Fill a row with the terms at each point. Return the outputs that are odd."""
-        flags: list[str] = []
+        flags: dict[str, int] = {}
         odd = {}
-        with np.errstate(
-            all="ignore", invalid="call", call=lambda x, _: flags.append(x)
-        ):
-            for row, theta in enumerate(thetas):
-                values = self._values(theta)
+        with np.errstate(all="ignore", invalid="call", call=flags.__setitem__):
+            for row in range(len(thetas)):  # quicker than iterating over an array
+                values = self._values(thetas[row])
                 if isinstance(values, str):
                     table[row], odd[row] = np.nan, Output(None, values)
                 else:

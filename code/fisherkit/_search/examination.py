@@ -18,6 +18,7 @@ from .._derivatives.supplied import require_true_scores
 from .._derivatives.tracing import is_worthwhile
 from .exploration import Failure, State, explore
 from .features import Escape, Feature, attribute
+from .floor import offset, onto_floor, resolved
 from .folds import folds
 from .probes import Probes
 from .quasi_newton import climb, outer_product_root
@@ -59,7 +60,7 @@ def examine(f: Objective, estimate: Point) -> Examination:
         _require_neighbours(f, first)
         calls = (("derivatives", f.meter.calls),)
         found = _as_loss(first.f, estimate, first) or _measured(
-            explore(across_interval(first)), estimate
+            resolved(explore(across_interval(first))), estimate
         )
         return replace(found, calls=calls)
     except OutOfCalls:
@@ -92,13 +93,11 @@ def search(f: Objective, start: Point) -> Examination:
         state = state or explore(across_interval(first))
         if state.here.centre is not first.centre and not state.failure:
             state = _settled(state)
-        state = _along_floor(state)
+        state = onto_floor(resolved(_along_floor(state)))
         found = _measured(state, state.here.centre)
         if state.failure or not state.here.axes.active:
             found = _as_loss(replace(f, start=start), start) or found
-        turning = found.probes.turning if found.probes else 0
-        offset = turning and state.here.distance * turning
-        return replace(found, calls=calls, offset=offset)
+        return replace(found, calls=calls, offset=offset(state))
     except OutOfCalls:
         return _failed(f, f.meter.highest, "budget")
 

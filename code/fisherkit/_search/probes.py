@@ -102,8 +102,12 @@ def is_rippled(probes: Probes, row: int) -> bool:
     if here.roughness.smooth:  # a ripple would have crossed the line that was tested
         return False
     outer = float(probes.falls[row].mean())
+    known = 2 * here.roughness.error * here.roughness.wide  # of a wide curvature
     # Far steeper sides than the top implies belong to a flat top.
-    if not (0 < outer < limits.CLEAR_FALL and abs(log(outer)) > limits.OTHER_PARABOLA):
+    if not (
+        0 < outer < limits.CLEAR_FALL
+        and abs(log(outer)) > limits.OTHER_PARABOLA + known
+    ):
         return False
     for length in (x * limits.Z95 for x in limits.PARABOLA_CHECKS):
         ends = sample(here.f, here.centre, probes.steps[row], length)

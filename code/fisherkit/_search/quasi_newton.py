@@ -21,7 +21,7 @@ from .._derivatives.quadratic import stretch
 from .._derivatives.scales import reach
 from .gradients import Gradients, first_basis, slopes, spacing_noise
 from .secants import secant, whitener
-from .steps import Climb, goal, line_search, within_bounds
+from .steps import Climb, Path, between_bounds, goal, line_search, within_bounds
 from .valley import follow_valley
 
 
@@ -72,12 +72,15 @@ def climb(
         if length < near:
             point = f.nearest(point.theta + root.dot(step)) or point
             return Climb(point, root, True, glimpsed, gradients.predictors)
-        higher, share, gain = line_search(
-            f, point, root.dot(step), float(gradient.dot(step)), noise
-        )
+        path, slope = Path(root.dot(step)), float(gradient.dot(step))
+        if f.bounded and by_products and length > limits.FAR:
+            path = between_bounds(f, point.theta, path.move)
+        higher, share, gain = line_search(f, point, path, slope, noise)
         since_measured += 1
         if higher is not None:
             point, step, before = higher, share * step, gradient
+            if path.rates is not None:  # the axes stretch as the path does
+                root = root * np.exp(share * path.rates)[:, None]
             if tracked:
                 f.meter.highest = point
             # The error shrinks by about as much as the step did, so save a gradient.

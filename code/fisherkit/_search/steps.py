@@ -1,6 +1,6 @@
 """The length of one step of a climb, and its way around the bounds."""
 
-from math import sqrt
+from math import isfinite, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -63,26 +63,44 @@ def within_bounds(
     return inverse * unit @ lsq_linear(inverse * unit, gradient, gaps, "bvls").x
 
 
-def line_search(
-    f: Objective,
-    start: Point,
-    move: Floats,
-    slope: float,
-    noise: float,
-    bend: Floats | None = None,
-) -> tuple[Point | None, float, float]:
-    """A higher point along `move`, the share of `move` that leads to it, and the gain.
+class Path(NamedTuple):
+    """A curve that sets out along `move`: a line, a parabola or exponentials."""
 
-    A trial costs one call and a gradient k, so the best share is worth finding. With
-    `bend` the path is a parabola, which adds that times the square of the share.
+    move: Floats
+    bend: Floats | None = None  # added, times the square of the share
+    rates: Floats | None = None  # at which each parameter's speed grows; none is 0
+
+    def at(self, f: Objective, theta: Floats, share: float) -> Point | None:
+        if self.rates is not None:
+            return f.at(theta + self.move * (np.expm1(share * self.rates) / self.rates))
+        move = self.move if self.bend is None else self.move + share * self.bend
+        return f.nearest(theta + share * move)
+
+
+def between_bounds(f: Objective, theta: Floats, move: Floats) -> Path:
+    """Nearly straight in the logarithms of the distances from the bounds.
+
+    On that scale the information about a variance or a rate changes least.
+    """
+    rates = move / (theta - f.low) - move / (f.high - theta)
+    if not isfinite(rates.dot(rates)):  # a parameter is on its bound
+        return Path(move)
+    limited = [min(max(x, -1), 1) or limits.EPS for x in rates.tolist()]
+    return Path(move, rates=np.array(limited, dtype=float))
+
+
+def line_search(
+    f: Objective, start: Point, path: Path, slope: float, noise: float
+) -> tuple[Point | None, float, float]:
+    """A higher point on `path`, the share of its move that leads there, and the gain.
+
+    A trial costs one call and a gradient k, so the best share is worth finding.
     """
     unclear = limits.MARGIN**2 * noise
     best, best_gain, best_share, share, too_long = None, 0.0, 0.0, 1.0, np.inf
     least, most = limits.SHARES
     for _ in range(limits.LINE_TRIALS):
-        trial = f.nearest(
-            start.theta + share * (move if bend is None else move + share * bend)
-        )
+        trial = path.at(f, start.theta, share)
         gain = -np.inf if trial is None else trial.above(start)
         if best is None and slope * share < unclear:
             return trial if gain > -unclear and share == 1 else None, share, gain
@@ -105,8 +123,8 @@ def line_search(
             share *= max(factor, least)
             continue
         longer = min(share * min(factor, most), sqrt(share * too_long))
-        if longer > 1 and f.bounded:
-            longer = min(longer, limits.APPROACH * f.room(start.theta, move))
+        if longer > 1 and f.bounded and path.rates is None:
+            longer = min(longer, limits.APPROACH * f.room(start.theta, path.move))
         if longer < limits.LEAST_GROWTH * share:
             break
         share = longer

@@ -19,7 +19,7 @@ from .._derivatives.objective import Objective, Point
 from .._small import identity, inverse, rows_at
 from .gradients import first_basis, slopes
 from .secants import secant, whitener
-from .steps import Climb, goal, line_search, within_bounds
+from .steps import Climb, Path, goal, line_search, within_bounds
 
 
 def follow_valley(
@@ -86,7 +86,7 @@ def follow_valley(
         first = extent / max(extent, _norm(scaled @ bend))
         step, bend = first * step, first**2 * bend
         higher, share, gain = line_search(
-            f, point, root @ step, gradient @ step, noise, root @ bend
+            f, point, Path(root @ step, root @ bend), gradient @ step, noise
         )
         if higher is None:
             failures += 1

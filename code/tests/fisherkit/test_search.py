@@ -102,3 +102,26 @@ def test_a_search_that_stops_short_in_a_valley_says_so(monkeypatch):
     report = fit(shifted_power()[0], [2000, 50, 1.25], max_calls=50_000)
     assert [x.cause for x in report.findings] == ["not_converged"]
     assert np.isnan(report.se()).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_maximum_on_a_kink_keeps_its_standard_errors(seed):
+    """A line that levels off, with the data at one dose raised until it ends there."""
+    rng = np.random.default_rng(seed)
+    x = np.r_[rng.integers(0, 40, 97), 21, 21, 21]
+    basis = np.c_[np.ones(100), np.minimum(x, 21), 0.3 * (x > 21) + 0.15 * (x == 21)]
+    noise = rng.normal(size=100) + 0.5 * (x == 21)
+    noise[x == 21] = np.abs(noise[x == 21])
+    noise -= basis @ np.linalg.lstsq(basis, noise)[0]
+    y = basis @ [2, 0.3, 0] + noise
+    mean = lambda t: t[0] + t[1] * np.minimum(x, t[2])
+    report = fit(lambda t: stats.norm.logpdf(y, mean(t), t[3]), [2, 0.3, 22.5, 1])
+    assert_allclose(report.theta[:3], [2, 0.3, 21], rtol=1e-3)
+    assert np.isfinite(report.se()).all()
+
+    def deviance(end):
+        squares = np.linalg.lstsq(np.c_[np.ones(100), np.minimum(x, end)], y)[1][0]
+        return 100 * np.log(squares / (noise @ noise)) - 1.96**2
+
+    low, high = (optimize.brentq(deviance, 21, end) for end in (10, 30))
+    assert_allclose(2 * 1.96 * report.se()[2], high - low, rtol=0.4)
