@@ -19,9 +19,11 @@ def blind_directions(
     """Orthonormal columns, along which the scores of the units vanish."""
     # At the exact maximum the scores sum to zero, which costs a rank.
     values, vectors = eigh(meat - total[:, None] * (total / units))
-    largest = max(float(values[-1]), 0) if len(values) else 0
+    largest = max(float(values[-1]), 0.0) if len(values) else 0.0
     # What is left of a vanishing score is of the order of the distance to the maximum.
-    floor = max(limits.LEAST_RESOLUTION * largest, 4 * total @ total, score_error**2)
+    floor = max(
+        limits.LEAST_RESOLUTION * largest, 4 * float(total @ total), score_error**2
+    )
     return vectors[:, values <= min(floor, limits.GONE * max(largest, 1))]
 
 
