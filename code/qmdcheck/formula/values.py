@@ -145,7 +145,8 @@ def numeric(thing: Any) -> Value:
 
 
 def exact(number: Any, *, identity: bool = False) -> Value:
-    entries = np.full((1, 1, 1), Q(number), dtype=object)
+    entries = np.empty((1, 1, 1), dtype=object)
+    entries[0, 0, 0] = Q(number)
     return Value(entries, Kind.EXACT, identity=identity)
 
 
@@ -170,6 +171,11 @@ def whole_number(thing: Any, role: str) -> int:
 
 def aligned(*values: Value) -> tuple[list[np.ndarray], Kind, bool]:
     """The entries of several values in one kind, and whether any is pointwise."""
+    if len(values) == 2:
+        a, b = values
+        if not (a.pointwise and b.pointwise):
+            kind = a.kind if a.kind >= b.kind else b.kind
+            return [a.to(kind), b.to(kind)], kind, a.pointwise or b.pointwise
     kind = max([value.kind for value in values])
     counts = {len(value.entries) for value in values if value.pointwise}
     if len(counts) > 1:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qmdcheck.formula import arithmetic, calculus, events, ranges
+from qmdcheck.formula import arithmetic, events, ranges
 from qmdcheck.formula.errors import Undecided
 from qmdcheck.formula.tree import Node
-from qmdcheck.formula.values import Kind, Value, exact, lift, numeric, whole_number
+from qmdcheck.formula.values import Kind, Value, exact, numeric, whole_number
 from qmdcheck.scan.atoms import is_name, is_unknown_call
+from qmdcheck.scan.integrals import integral
 
 if TYPE_CHECKING:
     from qmdcheck.scan.trial import Trial
@@ -24,12 +25,12 @@ if TYPE_CHECKING:
 _STENCIL = ((-2, 1 / 12), (-1, -2 / 3), (1, 2 / 3), (2, -1 / 12))
 _STEP = 1e-3
 _MOST_TERMS = 150
-_QUADRATURE_COST = 200
+_QUADRATURE_COST = 30
 _WHOLE_LINE = ["minus:(infty)", "infty"]
 
 
 def _scaled(value: Value, factor: float) -> Value:
-    return arithmetic.multiply(numeric(lift(factor)), value)
+    return arithmetic.multiply(Value(np.array([[[factor]]]), Kind.FLOAT), value)
 
 
 def _total(terms: list[Value]) -> Value:
@@ -142,7 +143,7 @@ def _integral(scope: "Trial", node: Node) -> Value:
     if not is_numeric:
         return _of_its_range(scope, node, _total(_formally(scope, node, [])))
     scope.meter.charge(_QUADRATURE_COST)
-    return calculus.quadrature(
+    return integral(
         lambda x: _assigned(scope, variable, x).number(body), scope.numbers(limits)
     )
 
@@ -171,7 +172,7 @@ def _series(scope: "Trial", node: Node) -> Value:
     first = whole_number(scope.value(node.args[2]), "a limit")
     total, small = exact(0), 0
     for i in range(first, first + _MOST_TERMS):
-        term = scope.at({node.bound()[0]: i}).number(node.args[1])
+        term = scope.at({node.bound()[0]: exact(i)}).number(node.args[1])
         total = arithmetic.add(total, term)
         size, whole = (abs(v.to(Kind.FLOAT)).max() for v in (term, total))
         small = small + 1 if size <= 1e-12 * whole and whole else 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -46,17 +46,21 @@ class Trial(Scope):
         inner = Trial(self.draw, self.meter)
         inner.variables = {
             **self.variables,
-            **{n: lift(v) for n, v in variables.items()},
+            **{n: v if type(v) is Value else lift(v) for n, v in variables.items()},
         }
         inner.jitter = self.jitter
         self._children[identity] = inner
         return inner
 
-    def at(self, values: Mapping[str, Any]) -> "Trial":
-        """A scope with these values, whose result alone is subject to rounding."""
-        inner = self.inside(None, values)
-        inner.jitter = None
-        return inner
+    def at(self, values: Mapping[str, Value]) -> "Trial":
+        """A scope with these values, whose result alone is subject to rounding.
+
+        It is kept, since each mend of a step asks for the same points again.
+        """
+        identity = tuple((name, *_contents(v)) for name, v in values.items())
+        if identity not in self._children:
+            self.inside(identity, values).jitter = None
+        return cast(Trial, self._children[identity])
 
     def inputs(self) -> list[Any]:
         return [exact(1)]
@@ -66,20 +70,20 @@ class Trial(Scope):
         try:
             a, b = self.number(left), self.number(right)
             x, y = a.to(Kind.FLOAT), b.to(Kind.FLOAT)
-            size = float(abs(x).max() + abs(y).max())
+            size = _largest(x) + _largest(y)
             if not size < 1e12:
                 return None
             if x.shape == y.shape:
-                gap = abs(x - y).max()
+                gap = _largest(x - y)
                 if gap <= 1e-10 * size or gap > 1e-4 * size + 1e-7:
-                    return bool(gap <= 1e-10 * size)
+                    return gap <= 1e-10 * size
             verdict = Link(self, left, _EQUALS, right).verdict()
         except (Fault, OverflowError):
             return None
         return verdict.holds if verdict.holds or verdict.is_false else None
 
     def vanishes(self, side: Node) -> bool:
-        return bool(abs(self.number(side).to(Kind.FLOAT)).max() < 1e-12)
+        return _largest(self.number(side).to(Kind.FLOAT)) < 1e-12
 
     def _compute(self, node: Node) -> Any:
         self.meter.charge(1)
@@ -168,6 +172,16 @@ class Trial(Scope):
         return f"{name}({','.join(names)})"
 
 
+def _largest(entries: np.ndarray) -> float:
+    return abs(entries.item()) if entries.size == 1 else float(abs(entries).max())
+
+
+def _contents(value: Value) -> tuple[Any, ...]:
+    entries = value.entries
+    numbers = entries.tobytes() if value.kind == Kind.FLOAT else tuple(entries.flat)
+    return entries.shape, value.pointwise, numbers
+
+
 @lru_cache(maxsize=1024)
 def _number(digits: str) -> Value:
     return _bounded(exact(digits))
@@ -175,11 +189,12 @@ def _number(digits: str) -> Value:
 
 def _bounded(value: Value) -> Value:
     """Exact numbers that grow long go on as floats, and large arrays not at all."""
-    if max(numeric(value).shape) > LARGEST_ARRAY**2:
+    size = numeric(value).entries.size
+    if size > 1 and max(value.shape) > LARGEST_ARRAY**2:
         raise Undecided("this array is too large")
     if value.kind == Kind.EXACT:
         first = value.entries.flat[0]
-        if value.entries.size > 1 or abs(first.numerator) + first.denominator > 1 << 64:
+        if size > 1 or abs(first.numerator) + first.denominator > 1 << 64:
             floats = value.to(Kind.FLOAT)
             return Value(floats, Kind.FLOAT, value.pointwise, identity=value.identity)
     return value
