@@ -25,6 +25,18 @@ def existing_path(text: str) -> Path:
     return path
 
 
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    """The arguments of a command that reports on documents."""
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        type=existing_path,
+        metavar="PATH",
+        help="a document, or a folder of them",
+    )
+    parser.add_argument("--json", action="store_true", help="print a list of records")
+
+
 def book_here() -> Book:
     book = Book(find_root(Path.cwd()))
     if not book.chapters:

@@ -10,7 +10,7 @@ from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
-from qmdcheck.commands.inputs import Input, existing_path, inputs
+from qmdcheck.commands.inputs import Input, add_input_arguments, inputs
 from qmdcheck.document import Formula
 from qmdcheck.formula.describe import describe
 from qmdcheck.formula.errors import NotationFault
@@ -18,17 +18,7 @@ from qmdcheck.formula.notation import Notation
 from qmdcheck.formula.parser import read
 
 WIDEST = 400
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        type=existing_path,
-        metavar="FILE",
-        help="a document, or a folder of them",
-    )
-    parser.add_argument("--json", action="store_true", help="print a list of records")
+add_arguments = add_input_arguments
 
 
 class _Outcome(NamedTuple):

@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from typing import Any
 
-from qmdcheck.commands.inputs import Input, existing_path, inputs
+from qmdcheck.commands.inputs import Input, add_input_arguments, inputs
 from qmdcheck.scan.batches import Report, processors, scan
 from qmdcheck.scan.limits import MOST_OPERATIONS
 from qmdcheck.scan.proofread import Status
@@ -20,14 +20,7 @@ WIDEST = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        type=existing_path,
-        metavar="PATH",
-        help="a document, or a folder of them",
-    )
-    parser.add_argument("--json", action="store_true", help="print a list of records")
+    add_input_arguments(parser)
     parser.add_argument(
         "--jobs",
         type=_count,
