@@ -20,12 +20,15 @@ from qmdcheck.commands.inputs import inputs
 from qmdcheck.document import Formula
 from qmdcheck.formula.errors import NotationFault
 from qmdcheck.scan.atoms import Atoms
+from qmdcheck.scan.inquiry import Inquiries
 from qmdcheck.scan.mends import OF_MATRICES
-from qmdcheck.scan.proofread import Proofreader, Status
+from qmdcheck.scan.proofread import Proofreader, Status, judged
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
 
 HALVES = ("even", "odd")
+AT_THE_SLIP, ELSEWHERE, MISSED = "mended at the slip", "other mend", "missed"
+UNCHANGED, GARBLED = "still confirmed", "not read"
 Confirmed = tuple[Step, list[Formula]]
 
 
@@ -70,49 +73,48 @@ def slips_of(step: Step) -> list[Slip]:
     return [slip for slip in found if not (is_scalar and slip.kind in OF_MATRICES)]
 
 
-def outcome(step: Step, formulas: list[Formula], slip: Slip) -> str | None:
-    """What scan makes of a planted slip, or None if the slip garbles the formula."""
+def outcome(step: Step, formulas: list[Formula], slip: Slip) -> str:
+    """What scan makes of a planted slip."""
     tex = slip.apply(step.formula.tex)
     try:
         step.reading.of_edit(tex)
     except NotationFault:
-        return None
+        return GARBLED
     slipped = replace(step.formula, tex=tex)
     reader = Proofreader([slipped if f is step.formula else f for f in formulas])
     # A side belongs to two steps, and either may be the one that is reported.
-    first = step.number - (step.place > 0 and slip.start < step.relation.start)
-    last = step.number + (
-        step.right is not step.chain.args[-1] and slip.start >= step.relation.end
-    )
-    findings = list(reader.findings(slipped))
-    if any(finding.mend for finding in findings[first : last + 1]):
-        return "reported"
-    still = [finding.status for finding in findings[step.number :][:1]]
-    return "still confirmed" if still == [Status.CONFIRMED] else "missed"
+    is_left = slip.start < step.relation.start
+    numbers = [s.number for s in (step, step.neighbour(-1 if is_left else 1)) if s]
+    statuses, inquiries = {}, Inquiries(reader.definitions)
+    for changed in (s for s in reader.steps.get(slipped, ()) if s.number in numbers):
+        finding = judged(inquiries.of(changed))
+        statuses[changed.number] = finding.status
+        if mend := finding.mend:
+            is_there = (
+                mend.start <= slip.start + len(slip.text) and slip.start <= mend.end
+            )
+            return AT_THE_SLIP if is_there else ELSEWHERE
+    return UNCHANGED if statuses.get(step.number) is Status.CONFIRMED else MISSED
 
 
-def plant(confirmed: list[Confirmed], count: int, seed: int, by_kind: bool) -> None:
-    """Draw a step, and then one of its slips; or first a kind, if `by_kind`."""
+def plant(confirmed: list[Confirmed], count: int, seed: int) -> None:
+    """Draw a step at random, and then one of its slips."""
     generator = random.Random(seed)
     tally: dict[str, Counter[str]] = {"all": Counter()}
     for _ in range(count if confirmed else 0):
         step, formulas = generator.choice(confirmed)
-        slips = slips_of(step)
-        if by_kind and slips:
-            kind = generator.choice(sorted({slip.kind for slip in slips}))
-            slips = [slip for slip in slips if slip.kind == kind]
-        if slips and (
-            found := outcome(step, formulas, slip := generator.choice(slips))
-        ):
-            tally["all"][found] += 1
-            tally.setdefault(slip.kind, Counter())[found] += 1
-    print(f"  planted, each {'kind' if by_kind else 'slip'} as likely as another:")
+        if slips := slips_of(step):
+            slip = generator.choice(slips)
+            result = outcome(step, formulas, slip)
+            for kind in ("all", slip.kind):
+                tally.setdefault(kind, Counter())[result] += 1
     for kind, found in sorted(tally.items(), key=lambda item: -item[1].total()):
-        changed = found["reported"] + found["missed"]
+        reported = found[AT_THE_SLIP] + found[ELSEWHERE]
+        changed = reported + found[MISSED]
         print(
-            f"    {kind}: {found['reported']} of {changed} reported",
-            f"({found['reported'] / max(changed, 1):.0%});",
-            f"{found['still confirmed']} more still confirmed",
+            f"  {kind}: {reported} of {changed} reported",
+            f"({reported / max(changed, 1):.0%}), {found[AT_THE_SLIP]} at the slip;",
+            f"{found[UNCHANGED]} more still confirmed, {found[GARBLED]} not read",
             flush=True,
         )
 
@@ -131,9 +133,8 @@ def main() -> None:
             print(f"{folder.name}, {half} half")
             chosen = [s.formulas for s in found if half_of(s.document.path) == half]
             confirmed += survey(chosen)
-        print(f"All folders, {half} half")
-        for by_kind in (False, True):
-            plant(confirmed, options.planted, options.seed, by_kind)
+        print(f"Planted slips, {half} half")
+        plant(confirmed, options.planted, options.seed)
 
 
 if __name__ == "__main__":

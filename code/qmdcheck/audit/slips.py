@@ -91,9 +91,12 @@ def slips(reading: Reading) -> tuple[Slip, ...]:
     return _made[reading.statements]
 
 
-def edits(tex: str, statements: Statements) -> Iterator[Slip]:
-    """Each slip as an edit of the TeX, which may repeat another or fail to parse."""
-    return _Slipper(tex, statements).all()
+def edits(tex: str, statements: Statements, *, symbols: bool = True) -> Iterator[Slip]:
+    """Each slip as an edit of the TeX, which may repeat another or fail to parse.
+
+    Changed `symbols` take the longest to find, and may be left out.
+    """
+    return _Slipper(tex, statements).all(symbols)
 
 
 def _distinct(reading: Reading) -> Iterator[Slip]:
@@ -208,12 +211,15 @@ class _Slipper:
             node = node.args[0]
         return self.tex[node.start : node.end]
 
-    def all(self) -> Iterator[Slip]:
+    def all(self, symbols: bool) -> Iterator[Slip]:
         for path in self.paths:
             node, role = path[-1], _role(path)
             if role in ("stem", "variable"):
                 continue
-            edits = [*self._own(path), *self._neighbour(path, role)]
+            edits = [
+                *self._own(path),
+                *(self._neighbour(path, role) if symbols else ()),
+            ]
             edits += [*self._relaxed(path), *self._regrouped(path), *self._ranged(path)]
             if role == "value":
                 edits += [*self._signed(path), *self._added(path)]

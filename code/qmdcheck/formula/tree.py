@@ -51,9 +51,11 @@ class Node:
         return Node(self.op, tuple(args), self.start, self.end, self.text)
 
     def walk(self) -> Iterator["Node"]:
-        yield self
-        for arg in self.args:
-            yield from arg.walk()
+        """Every term, each before its arguments, in the printed order."""
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += node.args[::-1]
 
     def bound(self) -> list[str]:
         """The variables that this node binds."""

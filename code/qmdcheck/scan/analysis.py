@@ -178,7 +178,7 @@ def _series(scope: "Trial", node: Node) -> Value:
         small = small + 1 if size <= 1e-12 * whole and whole else 0
         if small == 3:
             return total
-        if not size < 1e12:
+        if not size < 1e12 or i - first == _MOST_TERMS // 5 and size > whole / 100:
             break
     raise Undecided("this series converges slowly, or not at all")
 

@@ -1,6 +1,7 @@
 """The atoms of a step: its symbols and unknown functions, and the part each plays."""
 
 from collections import Counter
+from functools import cached_property
 
 from qmdcheck.formula.functions import FUNCTIONS
 from qmdcheck.formula.tree import STATEMENTS, Node
@@ -43,6 +44,26 @@ def is_unknown_call(node: Node) -> bool:
     return node.op == "call" and not moment(node) and not is_built_in(node)
 
 
+def is_density(node: Node) -> bool:
+    return node.op == "call" and node.args[0].key in DENSITIES
+
+
+def is_identity_matrix(node: Node) -> bool:
+    return node.stem().text in ("I", "I_bold", "Id")
+
+
+def signless(term: Node) -> Node:
+    return term.args[0] if term.op in ("plus", "minus") else term
+
+
+def is_bare(side: Node) -> bool:
+    """Whether a side is a name or f(x), as on the left of a definition."""
+    side = side.bare()
+    if side.op == "power" and side.args[1].is_literal():
+        side = side.args[0]
+    return is_name(side) or is_unknown_call(side)
+
+
 def is_capital(name: str) -> bool:
     return name[:1].isupper()
 
@@ -82,17 +103,32 @@ class Atoms:
             return f"{stem.text}_#"
         return name.binding
 
-    @property
+    def atom_of(self, term: Node) -> str:
+        """The atom of a name, of a call, or of a power of either."""
+        term = term.args[0].bare() if term.op == "power" else term
+        is_call = term.op == "call"
+        return self.family(term.args[0]) + "()" if is_call else self.family(term)
+
+    def held_by(self, term: Node) -> set[str]:
+        """The atoms in a term."""
+        return {self.atom_of(n) for n in term.walk() if n.op == "call" or is_name(n)}
+
+    @cached_property
     def unshared(self) -> set[str]:
         """The atoms that are on one side only."""
         return self.sides[0].keys() ^ self.sides[1].keys()
 
-    @property
+    @cached_property
     def loose(self) -> set[str]:
         """The unshared atoms that stand once, and so cannot cancel."""
         left, right = self.sides
         once = {atom for atom in self.unshared if left[atom] + right[atom] == 1}
         return once - self._shifts
+
+    @cached_property
+    def unmatched(self) -> set[str]:
+        """The unshared atoms, less the sizes and the shifts that may well drop out."""
+        return self.loose | (self.unshared - self._shifts - self.whole.keys())
 
     def _find_counters(self) -> None:
         for node in self.nodes:

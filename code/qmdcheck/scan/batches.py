@@ -1,5 +1,6 @@
 """Proofread many documents, in batches of formulas that processes share out."""
 
+import gc
 import os
 from bisect import bisect_left
 from collections import Counter
@@ -92,6 +93,12 @@ def _proofread(formulas: list[Formula], batch: Batch) -> Result:
 
 def _keep(documents: list[list[Formula]]) -> None:
     _documents[:] = documents
+    _collect_seldom()
+
+
+def _collect_seldom() -> None:
+    """Trials make many small objects, and each collection walks every document."""
+    gc.set_threshold(50_000, 20, 100)
 
 
 def _proofread_kept(batch: Batch) -> Result:
@@ -114,7 +121,12 @@ def scan(documents: list[list[Formula]], jobs: int) -> Iterator[tuple[Batch, Res
     displays = sum(formula.display for formulas in documents for formula in formulas)
     jobs = min(jobs, len(batches))
     if jobs < 2 or displays < _WORTH_A_POOL:
-        yield from ((b, _proofread(documents[b.document], b)) for b in batches)
+        usual = gc.get_threshold()
+        _collect_seldom()
+        try:
+            yield from ((b, _proofread(documents[b.document], b)) for b in batches)
+        finally:
+            gc.set_threshold(*usual)
         return
     pool = ProcessPoolExecutor(jobs, initializer=_keep, initargs=(documents,))
     try:

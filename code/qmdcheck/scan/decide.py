@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from qmdcheck.formula.tree import Node
 from qmdcheck.scan.atoms import is_capital, moment
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.draws import Draw, Setting
@@ -12,7 +11,7 @@ from qmdcheck.scan.shapes import has_matrices, inferred
 from qmdcheck.scan.trial import Trial
 
 # The trials on which a step must hold, and those on which it must fail to be reported.
-TO_CONFIRM, TO_DOUBT = 3, 8
+_TO_CONFIRM, _TO_DOUBT = 3, 8
 _MOST_UNDEFINED = 7
 
 
@@ -39,45 +38,67 @@ def _special_cases(setting: Setting) -> Iterator[Setting]:
         yield setting.but(assumes="symmetric", is_square=True)
     # Independence would excuse any slip in a covariance or a conditional mean.
     atoms = setting.atoms
-    is_joint = atoms.conditions or any(moment(n) == "Cov" for n in atoms.nodes)
+    is_joint = atoms.conditions or any(
+        moment(n) in ("Cov", "Corr") for n in atoms.nodes
+    )
     if setting.random and not is_joint:
         yield setting.but(assumes="independent")
 
 
-def outcomes(
-    setting: Setting, left: Node, right: Node, meter: Meter
+def _outcomes(
+    setting: Setting, form: Form, meter: Meter
 ) -> Iterator[tuple[Trial, bool]]:
     """The trials in which both sides are defined, and whether the sides agree."""
     undefined = 0
-    for number in range(4 * TO_DOUBT):
+    for number in range(4 * _TO_DOUBT):
         trial = Trial(Draw(setting, number), meter)
-        agree = trial.agree(left, right)
+        agree = trial.agree(form.left, form.right)
         undefined = undefined + 1 if agree is None else 0
-        if undefined == _MOST_UNDEFINED:
+        if undefined == (2 if trial.is_ill_formed else _MOST_UNDEFINED):
             return
         if agree is not None:
             yield trial, agree
 
 
-def always(
-    expected: bool, setting: Setting, left: Node, right: Node, meter: Meter, count: int
-) -> bool:
+def _verdict(setting: Setting, form: Form, meter: Meter, count: int) -> Trial | bool:
+    """A trial in which the step is false; or else whether enough were defined."""
     found = 0
-    for _, agree in islice(outcomes(setting, left, right, meter), count):
-        if agree != expected:
-            return False
+    for trial, agree in islice(_outcomes(setting, form, meter), count):
+        if not agree:
+            return trial
         found += 1
-    return found == count
+    return found == count or found >= _TO_CONFIRM and not setting.atoms.has_events()
 
 
-def holds(setting: Setting, form: Form, meter: Meter) -> bool:
-    count = TO_DOUBT if setting.atoms.has_events() else TO_CONFIRM
-    return always(True, setting, form.left, form.right, meter, count)
+def _quick_verdict(setting: Setting, form: Form, meter: Meter) -> Trial | bool:
+    count = _TO_DOUBT if setting.atoms.has_events() else _TO_CONFIRM
+    return _verdict(setting, form, meter, count)
 
 
-def is_identity(form: Form, meter: Meter) -> bool:
-    return any(holds(setting, form, meter) for setting in settings(form))
+def counterexamples(form: Form, meter: Meter) -> list[Trial] | None:
+    """None if the step holds in a setting; else a failed trial of each that has one."""
+    found = []
+    for setting in settings(form):
+        verdict = _quick_verdict(setting, form, meter)
+        if verdict is True:
+            return None
+        if isinstance(verdict, Trial):
+            found.append(verdict)
+    return found
 
 
-def holds_in_a_special_case(setting: Setting, form: Form, meter: Meter) -> bool:
-    return any(holds(case, form, meter) for case in _special_cases(setting))
+def holds_in_a_special_case(form: Form, meter: Meter) -> bool:
+    cases = (case for setting in settings(form) for case in _special_cases(setting))
+    return any(_quick_verdict(case, form, meter) is True for case in cases)
+
+
+def holds_always(setting: Setting, form: Form, meter: Meter) -> bool:
+    return _verdict(setting, form, meter, _TO_DOUBT) is True
+
+
+def fails(setting: Setting, form: Form, meter: Meter) -> bool:
+    """In every trial; or in most, where small whole numbers may coincide."""
+    found = [agree for _, agree in islice(_outcomes(setting, form, meter), _TO_DOUBT)]
+    may_coincide = setting.atoms.whole and not setting.atoms.has_events()
+    allowed = len(found) / 2 if may_coincide else 1
+    return len(found) >= _TO_CONFIRM and sum(found) < allowed

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from heapq import heappop, heappush
-from itertools import permutations
+from itertools import permutations, product
 
 from qmdcheck.formula.notation import Notation
 from qmdcheck.formula.parser import parse
@@ -13,6 +13,7 @@ from qmdcheck.formula.tree import STATEMENTS, TRANSPARENT, Node, spanning
 from qmdcheck.scan.atoms import (
     COUNTERS,
     DENSITIES,
+    NAMED,
     Atoms,
     is_name,
     is_unknown_call,
@@ -62,7 +63,7 @@ def _substituted(node: Node, values: dict[str, Node]) -> Node:
     return rebuilt(node, [_substituted(arg, values) for arg in node.args])
 
 
-def _slots(term: Node) -> list[Node]:
+def slots(term: Node) -> list[Node]:
     """The arguments of a function, or the subscripts of a name."""
     if term.op != "call":
         return scripts(term)
@@ -73,10 +74,21 @@ def _pattern(term: Node) -> str | None:
     """What f(x) has in common with f(2), and c_i with c_j."""
     if is_unknown_call(term):
         bar = len(term.args) if term.args[-1].op == "given" else ""
-        return f"{term.args[0].key}({len(_slots(term))}|{bar})"
+        return f"{term.args[0].key}({len(slots(term))}|{bar})"
     if term.op == "index" and is_name(term):
-        return f"{term.stem().key}_{len(_slots(term))}"
+        return f"{term.stem().key}_{len(slots(term))}"
     return None
+
+
+def _outline(term: Node) -> str:
+    """What a slip inside a term leaves as it is: the function or letter at its head."""
+    while term.op in ("minus", "power", "root", "transpose", *TRANSPARENT):
+        term = term.args[0]
+    return (
+        term.args[0].stem().key + term.op
+        if term.op in ("call", *NAMED[1:])
+        else term.op
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +104,14 @@ class Rule:
         """Set if the rule holds whatever its arguments or counters are."""
         if not (pattern := _pattern(self.head)):
             return None
-        slots = [s.args[0] if s.op == "power" else s for s in _slots(self.head)]
-        if self.head.args[0].key in DENSITIES and len(slots) > 1:
+        parts = [s.args[0] if s.op == "power" else s for s in slots(self.head)]
+        if self.head.args[0].key in DENSITIES and len(parts) > 1:
             return None
-        if self.stems.isdisjoint(slot.stem().text for slot in slots):
+        if self.stems.isdisjoint(slot.stem().text for slot in parts):
             return None
         if self.head.op == "index":
-            return pattern if all(s.key in COUNTERS for s in slots) else None
-        return pattern if all(map(is_name, slots)) else None
+            return pattern if all(s.key in COUNTERS for s in parts) else None
+        return pattern if all(map(is_name, parts)) else None
 
     @cached_property
     def defines(self) -> bool:
@@ -115,16 +127,29 @@ class Rule:
     def stems(self) -> set[str]:
         return {node.text for node in self.body.walk() if node.op == "symbol"}
 
+    def gives(self, term: Node) -> bool:
+        """Whether it replaces the term whole."""
+        return (
+            term.key == self.head.key or (_pattern(term.bare()) or "") == self.pattern
+        )
+
     @cached_property
     def _mark(self) -> str:
         """A part of the key of every term that the rule changes."""
         return self.head.args[0].key if self.pattern else self.head.key
 
+    @cached_property
+    def _results(self) -> dict[str, Node]:
+        return {self.head.key: self.body}
+
     def applied(self, node: Node) -> Node:
-        if node.key == self.head.key:
-            return self.body
         if self._mark not in node.key:
             return node
+        if node.key not in self._results:
+            self._results[node.key] = self._changed(node)
+        return self._results[node.key]
+
+    def _changed(self, node: Node) -> Node:
         if is_name(node) and not self.pattern or node.op == "variables":
             return node
         is_whole = node.op in ("call", "index", "derivative")
@@ -138,7 +163,7 @@ class Rule:
         if not self.pattern or _pattern(node) != self.pattern:
             return node
         values = {}
-        for slot, value in zip(_slots(self.head), _slots(node), strict=True):
+        for slot, value in zip(slots(self.head), slots(node), strict=True):
             if value.op in STATEMENTS:
                 return node
             values[slot.key] = value
@@ -176,7 +201,7 @@ def _standard() -> dict[str, list[Rule]]:
     return found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Form:
     """A step's sides once these rules are applied to both."""
 
@@ -198,9 +223,18 @@ class Form:
     def uses(self) -> tuple[Step, ...]:
         return tuple(rule.step for rule in self.rules if rule.step)
 
-    def with_side(self, side: Node, *, is_left: bool) -> "Form":
-        sides = (self.of(side), self.right) if is_left else (self.left, self.of(side))
-        return Form(*sides, self.rules)
+    def restates(self, step: Step) -> bool:
+        """Whether a side was given before: it may be defined anew, or for a case."""
+        for side, rule in product((step.left.bare(), step.right.bare()), self.rules):
+            is_reversed = is_unknown_call(side) and side.key == rule.body.key
+            is_like = rule.pattern and rule.gives(side)
+            is_renamed = is_like and all(map(is_name, slots(side)))
+            if side.key == rule.head.key or is_reversed or is_renamed:
+                return True
+        return False
+
+    def with_sides(self, left: Node, right: Node) -> "Form":
+        return Form(self.of(left), self.of(right), self.rules, self.is_spelt_out)
 
     def of(self, side: Node) -> Node:
         side = with_derivatives(side)
@@ -214,6 +248,7 @@ class Definitions:
 
     def __init__(self, steps: list[Step]) -> None:
         self._rules: dict[str, list[Rule]] = {}
+        self._found: dict[tuple[str, int, int], list[Rule]] = {}
         for step in steps:
             if step.relation.text != "=":
                 continue
@@ -225,9 +260,18 @@ class Definitions:
                     continue
                 rule = Rule(with_derivatives(head.bare()), with_derivatives(body), step)
                 self._rules.setdefault(rule.pattern or rule.head.key, []).append(rule)
+        self._outlines = {_outline(r.head) for rs in self._rules.values() for r in rs}
 
     def _near(self, key: str, step: Step) -> list[Rule]:
-        rules, here = self._rules.get(key, []), step.formula.span
+        if key not in self._rules:
+            return _standard().get(key, [])
+        place = key, step.formula.start, step.chain.start
+        if place not in self._found:
+            self._found[place] = self._nearest(key, step) + _standard().get(key, [])
+        return self._found[place]
+
+    def _nearest(self, key: str, step: Step) -> list[Rule]:
+        rules, here = self._rules[key], step.formula.span
         start = lambda rule: rule.step.formula.start
         middle = bisect_left(rules, here.end, key=start)
         before = rules[max(middle - 20, 0) : middle][::-1]
@@ -237,11 +281,18 @@ class Definitions:
         after = [r for r in after if is_name(r.head) or is_unknown_call(r.head)]
         distinct = {rule.body.key: rule for rule in reversed(others + after)}
         nearest = [rule for rule in others + after if distinct[rule.body.key] is rule]
-        return nearest[:_MOST_RIVALS] + _standard().get(key, [])
+        return nearest[:_MOST_RIVALS]
 
-    def relates(self, name: Node, step: Step) -> bool:
-        """Whether an equation near the step says that the name equals another name."""
-        return any(is_name(rule.body.bare()) for rule in self._near(name.key, step))
+    def values_of(self, term: Node, step: Step) -> list[Node]:
+        """What the equations near the step say that a term equals."""
+        term = term.bare()
+        keys = filter(None, (term.key, _pattern(term)))
+        values = (rule.applied(term) for key in keys for rule in self._near(key, step))
+        return [value for value in values if value.key != term.key]
+
+    def nearly_knows(self, term: Node, step: Step) -> bool:
+        """Whether no equation gives the term, but some give a term of its outline."""
+        return _outline(term) in self._outlines and not self.values_of(term, step)
 
     def _useful(self, form: Form, step: Step) -> Iterator[tuple[Rule, bool]]:
         """The rules that could bring the sides together, and if each spells out."""

@@ -6,8 +6,10 @@ from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import Kind
 from qmdcheck.scan.atoms import Atoms
 from qmdcheck.scan.draws import Draw, Setting
+from qmdcheck.scan.edits import Mender
 from qmdcheck.scan.limits import Meter
-from qmdcheck.scan.mends import Mend, Mender, paths, spliced
+from qmdcheck.scan.mends import Mend
+from qmdcheck.scan.paths import paths, spliced
 from qmdcheck.scan.steps import Step
 from qmdcheck.scan.trial import Trial
 
@@ -65,9 +67,7 @@ class Arithmetic:
                 return Mend(
                     "number", (step.right,), None, result.start, result.end, text, words
                 )
-        for mend in Mender(step).all():
-            if side := mend.side(step):
-                other = step.right if mend.path[0] is step.left else step.left
-                if self.agree(side, other):
-                    return mend
+        for mend in Mender(step, (step.right, step.left)).edits:
+            if (sides := mend.sides(step)) and self.agree(*sides):
+                return mend
         return None

@@ -50,7 +50,7 @@ class Setting:
     def asymmetric(self) -> set[str]:
         """A square matrix is positive definite, unless the step transposes it."""
         if self.assumes == "symmetric":
-            return set()
+            return {"X"}
         return {
             self.atoms.family(name)
             for node in self.atoms.nodes

@@ -3,28 +3,25 @@
 from itertools import pairwise
 
 from qmdcheck.formula.relations import last_place
-from qmdcheck.formula.tree import Node
-from qmdcheck.scan.atoms import Atoms, is_name, is_unknown_call, moment
+from qmdcheck.scan.atoms import Atoms, is_bare, is_density, moment, signless
 from qmdcheck.scan.definitions import Form
-from qmdcheck.scan.mends import Mend
+from qmdcheck.scan.mends import OF_MATRICES
+from qmdcheck.scan.repairs import Repair
+from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
+from qmdcheck.scan.substitutions import may_be_meant
 
 # With fewer terms than this, a second formula for a name is taken for a new one.
 _LEAST_RESTATED = 24
+# With fewer printed terms, some equation nearby makes almost any step nearly true.
+_LEAST_DERIVED = 8
+# Slips that a hypothesis or a change of notation seldom resembles.
+_SELDOM_MEANT = ("sign", "number", "exponent", "exponent lost", "fraction swapped")
 
 
-def is_bare(side: Node) -> bool:
-    """Whether a side is a name or f(x), as on the left of a definition."""
-    side = side.bare()
-    if side.op == "power" and side.args[1].is_literal():
-        side = side.args[0]
-    return is_name(side) or is_unknown_call(side)
-
-
-def _claims_no_identity(step: Step) -> bool:
-    """A congruence, or a lone equation that is a condition or is to be solved."""
-    is_posed = step.is_alone and (not step.is_claimed or step.is_posed())
-    return is_posed or "equiv" in step.source(step.relation)
+def _is_a_condition(step: Step) -> bool:
+    is_congruence = "equiv" in step.source(step.relation)
+    return is_congruence or step.is_alone and not step.is_claimed
 
 
 def _has_loose_slash(step: Step) -> bool:
@@ -41,9 +38,9 @@ def _has_loose_slash(step: Step) -> bool:
 
 def excuses_algebra(step: Step, atoms: Atoms) -> bool:
     may_be_complex = "i" in atoms.sides[0] or "i" in atoms.sides[1]
-    is_root = step.left.is_zero() or step.right.is_zero()
+    is_infinite = "infty" in (signless(step.left).key, signless(step.right).key)
     return (
-        may_be_complex or is_root or _has_loose_slash(step) or _claims_no_identity(step)
+        may_be_complex or is_infinite or _is_a_condition(step) or _has_loose_slash(step)
     )
 
 
@@ -51,51 +48,82 @@ def excuses_arithmetic(step: Step, atoms: Atoms) -> bool:
     """The base of log and the unit of an angle are not printed; 0 = 1 is meant."""
     has_unit = any(n.text in ("log", "sin", "cos", "tan") for n in atoms.nodes)
     is_absurd = all(last_place(side) for side in (step.left, step.right))
-    return has_unit or is_absurd or _claims_no_identity(step)
-
-
-def excuses_mend(step: Step, form: Form, mend: Mend) -> bool:
-    """Whether the edit is what a substitution or a special case would also make."""
-    if mend.kind == "symbol":
-        is_substituted = bool(form.rules) or not _is_in_both(step, mend.path[-1])
-        return is_substituted or _cancels(mend)
-    if mend.kind.startswith("factor") and any(map(moment, mend.path[:-1])):
-        # Under a mean, conditioning may bring in a function of the variable.
-        left, right = (
-            sum(n.op == "call" for n in s.walk()) for s in (step.left, step.right)
-        )
-        return left != right
-    return "term" in mend.kind and _is_redefinition(step, form)
-
-
-def _cancels(mend: Mend) -> bool:
-    """Whether the new symbol gives x - x, and so only makes a term vanish."""
-    parent = next((n for n in mend.path[-2::-1] if n.op not in ("plus", "minus")), None)
-    if parent is None or parent.op != "add" or mend.node is None:
-        return False
-    terms = (t.args[0] if t.op == "minus" else t for t in parent.args)
-    return any(term.key == mend.node.key for term in terms)
-
-
-def _is_in_both(step: Step, name: Node) -> bool:
-    sides = (step.left, step.right)
-    return all(any(n.key == name.key for n in side.walk()) for side in sides)
-
-
-def _is_redefinition(step: Step, form: Form) -> bool:
-    """Whether a side is a name, or was given before: it may be defined anew."""
-    sides = [side.bare() for side in (step.left, step.right) if is_bare(side)]
-    heads = {rule.head.key for rule in form.rules}
-    if not heads.isdisjoint((step.left.key, step.right.key)):
-        return True
-    return not all(heads and side.op == "call" for side in sides)
+    return has_unit or is_absurd or step.is_posed() or _is_a_condition(step)
 
 
 def excuses_form(step: Step, form: Form) -> bool:
-    atoms = form.atoms
-    may_be_new = not form.rules or len(atoms.nodes) < _LEAST_RESTATED or step.is_posed()
-    # Letters change their meaning from one result or section to the next.
-    is_far = any(use.formula.owner != step.formula.owner for use in form.uses)
-    # A mean with nothing random on the other side rests on a law that is not printed.
-    has_law = not atoms.random - atoms.unshared and any(map(moment, atoms.nodes))
-    return is_far or has_law or (may_be_new and _is_redefinition(step, form))
+    """Whether the form shows an equation to solve, an update or a definition."""
+    if not all(map(step.shares_a_section, form.uses)):
+        return True
+    sides = (form.left, form.right)
+    names = [s.bare() for s in sides if is_bare(s) and not is_density(s.bare())]
+    if not form.rules:
+        return bool(names) or step.is_posed() or step.is_alone and step.has_zero_side
+    if form.restates(step) and len(form.atoms.nodes) < _LEAST_RESTATED:
+        return True
+    return any(form.atoms.atom_of(name) in form.atoms.loose for name in names)
+
+
+def _has_a_special_case(repair: Repair) -> bool:
+    """An exponent may also be the size of a matrix, as in |cA| = c^n |A|."""
+    mend = repair.mend
+    if repair.is_evident and mend.kind not in OF_MATRICES:
+        return False
+    is_size = mend.kind == "exponent lost" and not mend.is_plain
+    is_size &= has_matrices(repair.form.atoms)
+    return is_size or repair.inquiry.has_a_special_case
+
+
+def _is_far_fetched(repair: Repair) -> bool:
+    """With equations that do more than spell out a name, much is nearly true."""
+    step, mend, form = repair.step, repair.mend, repair.proof or repair.form
+    if not form.rules:
+        return False
+    is_clear = (
+        mend.kind in _SELDOM_MEANT and mend.is_plain and not mend.path[0].is_zero()
+    )
+    if (
+        step.is_alone
+        and step.has_zero_side
+        and not (is_clear and mend.kind in ("sign", "number"))
+    ):
+        return True
+    if not form.is_spelt_out and (
+        not is_clear or repair.restates or repair.spoils_a_step
+    ):
+        return True
+    is_misfit = not repair.is_defined and has_matrices(form.atoms)
+    return is_misfit or step.size < _LEAST_DERIVED
+
+
+def _is_another_case(repair: Repair) -> bool:
+    """A name that was given before may have the other sign, or another argument."""
+    mend, side = repair.mend, repair.mend.path[0]
+    if mend.kind == "sign" and len(mend.path) == 1 and repair.restates:
+        return True
+    return is_bare(side) and any(rule.gives(side) for rule in repair.form.rules)
+
+
+def _rests_on_a_law(repair: Repair) -> bool:
+    """A mean with nothing random on the other side rests on a law not printed."""
+    form = repair.form
+    means = {any(map(moment, side.walk())) for side in (form.left, form.right)}
+    return len(means) == 2 and form.atoms.random <= form.atoms.unshared
+
+
+def _is_a_layout(repair: Repair) -> bool:
+    """A gradient is a row to some authors, and a column to others."""
+    is_derived = not repair.form.atoms.ops.isdisjoint(("derivative", "gradient"))
+    return is_derived and repair.mend.kind == "transpose added"
+
+
+_REASONS = (_is_a_layout, _is_another_case, _rests_on_a_law, _is_far_fetched)
+
+
+def is_excused(repair: Repair) -> bool:
+    if not repair.mend.is_plain and may_be_meant(repair):
+        return True
+    if not repair.is_evident and any(reason(repair) for reason in _REASONS):
+        return True
+    is_near = all(map(repair.step.shares_a_section, repair.form.uses))
+    return not (is_near and repair.proof) or _has_a_special_case(repair)

@@ -9,7 +9,7 @@ from qmdcheck.formula.errors import Undecided
 from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import Kind, Value
 from qmdcheck.scan import analysis
-from qmdcheck.scan.atoms import DENSITIES, is_name, moment
+from qmdcheck.scan.atoms import is_density, is_name, moment
 
 if TYPE_CHECKING:
     from qmdcheck.scan.trial import Trial
@@ -68,9 +68,10 @@ def density(scope: "Trial", node: Node) -> Value | None:
     The joint law is a mixture of two products, each normalized on the points of a
     formal integral. So the product rule, Bayes' rule and marginalization hold.
     """
-    head, *arguments = node.args
-    given = arguments.pop().args if arguments[-1].op == "given" else ()
-    if head.key not in DENSITIES or not all(map(_is_variable, (*arguments, *given))):
+    arguments = [argument.bare() for argument in node.args[1:]]
+    conditions = arguments.pop().args if arguments[-1].op == "given" else ()
+    given = tuple(condition.bare() for condition in conditions)
+    if not is_density(node) or not all(map(_is_variable, (*arguments, *given))):
         return None
     return arithmetic.divide(_joint(scope, (*arguments, *given)), _joint(scope, given))
 

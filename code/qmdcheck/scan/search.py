@@ -1,158 +1,124 @@
 """The search for the one slip that mends a false step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
-from qmdcheck.scan import decide
-from qmdcheck.scan.atoms import Atoms
-from qmdcheck.scan.definitions import Definitions, Form
-from qmdcheck.scan.draws import Setting
-from qmdcheck.scan.excuses import excuses_form, excuses_mend, is_bare
-from qmdcheck.scan.limits import Meter
-from qmdcheck.scan.mends import OF_MATRICES, Mend, Mender
-from qmdcheck.scan.shapes import has_matrices
-from qmdcheck.scan.steps import Step
-from qmdcheck.scan.trial import Trial
+from qmdcheck.scan import hidden
+from qmdcheck.scan.definitions import Form
+from qmdcheck.scan.edits import Mender
+from qmdcheck.scan.excuses import excuses_form, is_excused
+from qmdcheck.scan.inquiry import Inquiry
+from qmdcheck.scan.limits import (
+    MOST_BETWEEN_EQUALS,
+    MOST_FOR_A_SEARCH,
+    READING_COST,
+    GivenUp,
+)
+from qmdcheck.scan.mends import Mend
+from qmdcheck.scan.repairs import Repair
+from qmdcheck.scan.restorations import Restorer
+from qmdcheck.scan.sieve import Sieve
+from qmdcheck.scan.substitutions import is_short
 
-_MOST_SUSPECTS = 2
-_OF_SHAPES = (*OF_MATRICES, "inverse lost", "root lost")
-
-
-class Suspect(NamedTuple):
-    """A form of the step that holds in none of its settings."""
-
-    form: Form
-    settings: list[Setting]
+_MOST_FORMS, _MOST_INQUIRIES, _MOST_REPAIRS, _MOST_LOOSE = 3, 3, 8, 2
 
 
 class Search:
-    def __init__(self, step: Step, definitions: Definitions, meter: Meter) -> None:
-        self.step, self.definitions, self.meter = step, definitions, meter
-        self.printed = Form.printed(step.left, step.right)
+    """Tries the likelier mends first, and gives up after a fixed amount of work."""
 
-    def mend(self, suspects: list[Suspect]) -> tuple[Mend, Form] | None:
-        """A mend, and the form in which it makes the step true."""
-        if mend := self._between_equals():
-            return mend, self.printed
-        open_ = [s for s in suspects if not excuses_form(self.step, s.form)]
-        if open_ and any(map(self._has_a_special_case, suspects)):
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry, self.step, self.meter = inquiry, inquiry.step, inquiry.meter
+        self._around = self._form_around()
+        self._mender = self._new_mender()
+
+    def best(self) -> Repair | None:
+        found: list[Repair] = []
+        allowance = MOST_BETWEEN_EQUALS if self._around else MOST_FOR_A_SEARCH
+        with suppress(GivenUp), self.meter.allowing(allowance):
+            for repair in islice(self._repairs(), _MOST_REPAIRS):
+                with self.meter.allowing(None):
+                    if is_excused(repair):
+                        continue
+                    found.append(repair)
+                    if repair.mends_two_steps and repair.mend.is_plain:
+                        break
+                # A report is rare, so it is worth looking on for a better mend.
+                self.meter.renew(MOST_FOR_A_SEARCH)
+        return min(found, key=Repair.rank, default=None)
+
+    def _form_around(self) -> Form | None:
+        """The form in which a = c holds, if this is a = b, and b = c fails too."""
+        step, inquiry = self.step, self.inquiry
+        after = step.neighbour(1)
+        if not after or inquiry.fewest_loose() > _MOST_LOOSE or inquiry.of(after).proof:
             return None
-        for suspect in open_[:_MOST_SUSPECTS]:
-            mends = (
-                m for m in self._mends if not excuses_mend(self.step, suspect.form, m)
-            )
-            if mend := self._first_to_hold(mends, suspect, keeps_atoms=True):
-                return mend, suspect.form
-        if open_ and (mend := self._of_shapes(open_[0].form)):
-            return mend, open_[0].form
-        return (mend, self.printed) if (mend := self._of_a_stray()) else None
+        proof = inquiry.of(step.across()).proof
+        form = proof and proof.with_sides(step.left, step.right)
+        # With more, b is rather a definition or a name that the author brings in.
+        return form if form and len(form.atoms.loose) <= _MOST_LOOSE else None
+
+    def _new_mender(self) -> Mender:
+        """A left side is sound if it follows from the side before it."""
+        step, before = self.step, self.step.neighbour(-1)
+        is_sound = self._around or before and self.inquiry.of(before).proof
+        return Mender(step, (step.right,) if is_sound else (step.right, step.left))
 
     @cached_property
-    def _mends(self) -> list[Mend]:
-        return Mender(self.step).all()
+    def _is_carried_on(self) -> bool:
+        after = self.step.neighbour(1)
+        return bool(after and self.inquiry.of(after).proof)
 
-    def _has_a_special_case(self, suspect: Suspect) -> bool:
-        form, settings = suspect
-        return any(
-            decide.holds_in_a_special_case(s, form, self.meter) for s in settings
-        )
+    def _forms(self) -> list[Form]:
+        """The nearest to balanced. What holds with some rules also holds with more."""
+        forms = [f for f in self.inquiry.suspects if not excuses_form(self.step, f)]
+        forms.sort(key=lambda f: (*_imbalance(f), not f.is_spelt_out))
+        chosen = [self._around] if self._around else []
+        chosen += [f for f in forms[:1] if not chosen or f.rules != chosen[0].rules]
+        for form in sorted(forms, key=lambda f: (*_imbalance(f), -len(f.rules))):
+            if not any(set(form.rules) <= set(other.rules) for other in chosen):
+                chosen.append(form)
+        return chosen[:_MOST_FORMS]
 
-    def _between_equals(self) -> Mend | None:
-        """In a = b = c where a = c holds, b is at fault, whatever its atoms are."""
+    def _repairs(self) -> Iterator[Repair]:
+        mender, inquiry = self._mender, self.inquiry
+        restorers = [Restorer(mender, form) for form in self._forms()]
+        sieves = {r: Sieve(inquiry, r.form) for r in restorers if r.can_balance()}
+        yield from self._with_new_forms(hidden.marks_in_names(mender))
+        for restorer, sieve in sieves.items():
+            yield from sieve.repairs(restorer.edits(likely=True))
+        nearest = list(sieves.items())[: 2 if self._around else 1]
+        for restorer, sieve in nearest:
+            yield from sieve.repairs(restorer.symbols())
+            yield from sieve.repairs(restorer.edits(likely=False))
+            yield from sieve.repairs(self._lost(restorer.parts(likely=True)))
+        yield from self._with_new_forms(hidden.slips_in_known_terms(mender, inquiry))
+        for restorer, sieve in list(sieves.items())[len(nearest) :]:
+            yield from sieve.repairs(restorer.symbols())
+        for restorer, sieve in nearest:
+            yield from sieve.repairs(self._lost(restorer.parts(likely=False)))
+
+    def _lost(self, mends: Iterable[Mend]) -> Iterator[Mend]:
+        """Those that would be excused in any case are not tried."""
         step = self.step
-        after = step.chain.args[2 * step.place + 3 :][:2]
-        if not after or after[0].text != "=" or is_bare(step.right):
-            return None
-        around = Form.printed(step.left, after[1])
-        if around.atoms.loose or not decide.is_identity(around, self.meter):
-            return None
-        settings = [*decide.settings(self.printed)] or [*decide.settings(around)]
-        suspect = Suspect(self.printed, settings)
-        if self._has_a_special_case(suspect):
-            return None
-        mends = (
-            m for m in Mender(step, is_wary=False).all() if m.path[0] is step.right
-        )
-        return self._first_to_hold(mends, suspect, keeps_atoms=False)
-
-    def _of_shapes(self, form: Form) -> Mend | None:
-        """A lost transpose changes the shapes, so they are inferred again."""
-        for mend in self._mends if has_matrices(form.atoms) else ():
-            if mend.kind in _OF_SHAPES and (side := mend.side(self.step)):
-                mended = form.with_side(side, is_left=mend.path[0] is self.step.left)
-                self.meter.charge(len(mended.atoms.nodes))
-                for setting in islice(decide.settings(mended), 1):
-                    is_hopeful = decide.holds(setting, mended, self.meter)
-                    if is_hopeful and self._is_mended(mend, form, setting, True):
-                        return mend
-        return None
-
-    def _of_a_stray(self) -> Mend | None:
-        """A symbol that the step before lacks, and that stands once in this one."""
-        step, atoms = self.step, self.printed.atoms
-        if step.is_alone or atoms.loose != atoms.unshared or len(atoms.loose) != 1:
-            return None
-        (stray,) = atoms.loose
-        is_definition = is_bare(step.left) or is_bare(step.right)
-        if is_definition or stray in atoms.random or stray not in atoms.sides[1]:
-            return None
-        mends = (
-            mend
-            for mend in self._mends
-            if mend.kind == "symbol" and atoms.family(mend.path[-1]) == stray
-            if not self.definitions.relates(mend.path[-1], step)
-        )
-        suspect = Suspect(self.printed, [*decide.settings(self.printed)])
-        return self._first_to_hold(mends, suspect, keeps_atoms=False)
-
-    def _failures(self, suspect: Suspect) -> list[Trial]:
-        """The first trial of each setting, where the step fails in it."""
-        form, settings = suspect
-        runs = (decide.outcomes(s, form.left, form.right, self.meter) for s in settings)
-        return [trial for run in runs for trial, agree in islice(run, 1) if not agree]
-
-    def _first_to_hold(
-        self, mends: Iterable[Mend], suspect: Suspect, *, keeps_atoms: bool
-    ) -> Mend | None:
-        """Each mend is first tried on one trial, where most terms are known already."""
-        step, form, trials = self.step, suspect.form, None
+        if is_short(step) and not step.neighbour(1):
+            return
         for mend in mends:
-            if not (trials := self._failures(suspect) if trials is None else trials):
-                return None
-            if mend.kind in OF_MATRICES and not suspect.settings[0].shapes:
-                continue
-            self.meter.charge(5 if mend.node else 20)
-            is_left, side = mend.path[0] is step.left, mend.side(step)
-            if not side or side.key == (step.right if is_left else step.left).key:
-                continue
-            new = form.with_side(side, is_left=is_left)
-            for trial in trials:
-                is_hopeful = trial.agree(new.left, new.right) and not trial.vanishes(
-                    new.left
-                )
-                if is_hopeful and self._is_mended(
-                    mend, form, trial.setting, keeps_atoms
-                ):
-                    is_false = self._always(False, trial.setting, form)
-                    return mend if is_false else None
-        return None
+            if mend.path[0] is step.left or not self._is_carried_on:
+                yield mend
 
-    def _always(self, expected: bool, setting: Setting, form: Form) -> bool:
-        sides = form.left, form.right
-        return decide.always(expected, setting, *sides, self.meter, decide.TO_DOUBT)
+    def _with_new_forms(self, mends: Iterable[Mend]) -> Iterator[Repair]:
+        """Each mended step is judged from the start, which takes far longer."""
+        step = self.step
+        for mend in islice(mends, _MOST_INQUIRIES):
+            self.meter.charge(READING_COST)
+            if mended := mend.step(step):
+                proof = self.inquiry.of(mended).proof
+                if proof and mended.left.key != mended.right.key:
+                    form = proof.with_sides(step.left, step.right)
+                    yield Repair(self.inquiry, mend, mended, form)
 
-    def _is_mended(
-        self, mend: Mend, form: Form, setting: Setting, keeps_atoms: bool
-    ) -> bool:
-        """Whether the formula, edited and read again, has a step that always holds.
 
-        Sides that differ by one mark alone, as in P^2 = P, more likely state a fact.
-        """
-        if not (step := mend.step(self.step)) or step.left.key == step.right.key:
-            return False
-        left, right = form.of(step.left), form.of(step.right)
-        if keeps_atoms and Atoms(left, right).unshared != form.atoms.unshared:
-            return False
-        return self._always(True, setting, Form(left, right))
+def _imbalance(form: Form) -> tuple[bool, int]:
+    return bool(form.atoms.loose), len(form.atoms.unmatched)

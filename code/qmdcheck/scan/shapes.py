@@ -7,6 +7,7 @@ from qmdcheck.formula.tree import Node
 from qmdcheck.scan.atoms import (
     Atoms,
     is_capital,
+    is_identity_matrix,
     is_name,
     is_unknown_call,
     moment,
@@ -246,8 +247,7 @@ def _likely_kinds(atoms: Atoms, *sides: Node) -> dict[str, str]:
         if atom := atom_of(node):
             is_array = is_capital(atom) and atom[-1] != ")"
             kind = "matrix" if is_array else "column" if "_bold" in atom else "scalar"
-            is_identity = node.stem().text in ("I", "I_bold", "Id")
-            kinds.setdefault(atom, "identity" if is_identity else kind)
+            kinds.setdefault(atom, "identity" if is_identity_matrix(node) else kind)
         if not is_name(node):
             for arg in node.args[node.op == "call" :]:
                 visit(arg)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qmdcheck.document import Formula, Span
 from qmdcheck.formula.parser import Reading
@@ -16,6 +16,9 @@ _POSED = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
+_NEW_SECTION = re.compile(
+    r"^#{1,6} |\\(chapter|(sub)*section)\b|\\begin\{(example|exercise)", re.MULTILINE
+)
 _DISMISSAL = re.compile(r"(?:<!--|%)\s*qmdcheck:\s*ignore\b")
 
 
@@ -49,15 +52,59 @@ class Step:
     def is_alone(self) -> bool:
         return len(self.chain.args) == 3
 
+    @property
+    def has_zero_side(self) -> bool:
+        return self.left.is_zero() or self.right.is_zero()
+
+    @property
+    def size(self) -> int:
+        """The number of its terms, brackets apart."""
+        return sum(n.op != "group" for s in (self.left, self.right) for n in s.walk())
+
+    def neighbour(self, shift: int) -> "Step | None":
+        """The equality before this one in its chain (-1), or after it (1)."""
+        place = self.place + shift
+        if place in range(len(self.chain.args) // 2):
+            other = replace(self, place=place, number=self.number + shift)
+            return other if other.relation.text == "=" else None
+        return None
+
+    def across(self) -> "Step":
+        """In a = b = c, the step a = c."""
+        args, after = self.chain.args, 2 * self.place + 2
+        return replace(
+            self, chain=self.chain.with_args(args[:after] + args[after + 2 :])
+        )
+
     def is_beside(self, other: "Step") -> bool:
         """Whether both lie in one chain, however the formula was read."""
         return self.formula is other.formula and self.chain.start == other.chain.start
 
+    def shares_a_section(self, other: "Step") -> bool:
+        """Letters change their meaning from one result or section to the next."""
+        first, second = self.formula, other.formula
+        start, end = sorted((first.start, second.start))
+        is_parted = _NEW_SECTION.search(first.source.prose, start, end)
+        return first.owner == second.owner and not is_parted
+
     def source(self, node: Node) -> str:
         return self.reading.tex[node.start : node.end]
 
+    def printed(self, node: Node) -> str:
+        """A term's TeX on one line, without the braces that made it an argument."""
+        while node.op == "group" and node.text == "{":
+            node = node.args[0]
+        return " ".join(self.source(node).replace("&", "").split())
+
+    def cites_a_hypothesis(self) -> bool:
+        """Whether its sign bears a label, such as H_0, that is no reference."""
+        sign = self.source(self.relation)
+        return ("overset" in sign or "stackrel" in sign) and "ref" not in sign
+
     def is_posed(self) -> bool:
-        """Whether the sentence that leads to it asks to solve it, or to assume it."""
+        """Whether it stands alone, after words that ask to solve it or to assume it."""
+        if not self.is_alone:
+            return False
         return bool(_POSED.search(_SENTENCE_END.split(self.formula.before())[-1]))
 
 

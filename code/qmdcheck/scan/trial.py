@@ -8,7 +8,7 @@ import numpy as np
 
 from qmdcheck.formula import arithmetic, ranges
 from qmdcheck.formula.bindings import Bindings
-from qmdcheck.formula.errors import Fault, Undecided
+from qmdcheck.formula.errors import Fault, NotationFault, ShapeFault, Undecided
 from qmdcheck.formula.evaluate import RULES, Scope
 from qmdcheck.formula.functions import FUNCTIONS, constant
 from qmdcheck.formula.relations import Link
@@ -37,6 +37,8 @@ class Trial(Scope):
         super().__init__(_BINDINGS, {}, False)
         self.draw, self.meter = draw, meter
         self.setting: Setting = draw.setting
+        # Whether the last comparison failed for a reason that other values would keep.
+        self.is_ill_formed = False
 
     def inside(
         self, identity: Any, variables: Mapping[str, Any], *, symbolic: bool = False
@@ -78,9 +80,22 @@ class Trial(Scope):
                 if gap <= 1e-10 * size or gap > 1e-4 * size + 1e-7:
                     return gap <= 1e-10 * size
             verdict = Link(self, left, _EQUALS, right).verdict()
-        except (Fault, OverflowError):
+        except (Fault, OverflowError) as fault:
+            self.is_ill_formed = isinstance(fault, ShapeFault | NotationFault)
             return None
         return verdict.holds if verdict.holds or verdict.is_false else None
+
+    def may_agree(self, left: Node, right: Node) -> bool:
+        """A quick test, which does not ask how far rounding could move the sides."""
+        try:
+            a, b = self.number(left), self.number(right)
+            if a.shape == b.shape:
+                x, y = a.to(Kind.FLOAT), b.to(Kind.FLOAT)
+                return _largest(x - y) <= 1e-6 * _largest(x) + 1e-9
+        except (Fault, OverflowError):
+            return False
+        is_elastic = a.identity or b.identity or left.is_zero() or right.is_zero()
+        return is_elastic and bool(self.agree(left, right))
 
     def vanishes(self, side: Node) -> bool:
         return _largest(self.number(side).to(Kind.FLOAT)) < 1e-12

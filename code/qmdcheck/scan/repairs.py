@@ -1,0 +1,76 @@
+"""A mend that makes a step true, and what the rest of the chain says of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from qmdcheck.scan.definitions import Form
+from qmdcheck.scan.inquiry import Inquiry
+from qmdcheck.scan.mends import LIKELIEST_FIRST, Mend
+from qmdcheck.scan.steps import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """The step of `inquiry` fails in `form`, and `mended` holds with the same rules."""
+
+    inquiry: Inquiry
+    mend: Mend
+    mended: Step
+    form: Form
+    is_defined: bool = True
+
+    @property
+    def step(self) -> Step:
+        return self.inquiry.step
+
+    @property
+    def is_left(self) -> bool:
+        return self.mend.path[0] is self.step.left
+
+    @cached_property
+    def proof(self) -> Form | None:
+        return self.inquiry.of(self.mended).proof
+
+    @property
+    def uses(self) -> tuple[Step, ...]:
+        return (self.proof or self.form).uses
+
+    @property
+    def restates(self) -> bool:
+        return (self.proof or self.form).restates(self.step)
+
+    def _neighbour_holds(self, step: Step) -> bool:
+        """Whether the other step that has the mended side is confirmed."""
+        other = step.neighbour(-1 if self.is_left else 1)
+        is_a_step = other and other.left.key != other.right.key
+        return bool(other and is_a_step and self.inquiry.of(other).proof)
+
+    @cached_property
+    def _neighbour(self) -> tuple[bool, bool]:
+        return self._neighbour_holds(self.step), self._neighbour_holds(self.mended)
+
+    @property
+    def mends_two_steps(self) -> bool:
+        """In a = b = c, a slip in b spoils both steps, and its mend restores both."""
+        return self._neighbour == (False, True)
+
+    @property
+    def spoils_a_step(self) -> bool:
+        return self._neighbour == (True, False)
+
+    @property
+    def is_evident(self) -> bool:
+        """No hypothesis looks like a stray root or inverse, or spoils two steps."""
+        return self.mend.kind in ("root lost", "inverse lost") or self.mends_two_steps
+
+    def rank(self) -> tuple[int, ...]:
+        """The lowest is shown. A slip may be copied onwards, but never backwards."""
+        return (
+            not self.mends_two_steps,
+            self.spoils_a_step and self.is_left,
+            not self.mend.is_plain,
+            self.mend.kind.startswith(("factor", "denominator")),
+            self.is_left,
+            LIKELIEST_FIRST.index(self.mend.kind),
+            -sum(len(part.key) for part in self.mend.parts),
+        )

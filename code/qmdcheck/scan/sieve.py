@@ -1,0 +1,107 @@
+"""Of many mends, the few that make one form of a step true."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from qmdcheck.scan import decide
+from qmdcheck.scan.definitions import Form
+from qmdcheck.scan.draws import Draw, Setting
+from qmdcheck.scan.inquiry import Inquiry
+from qmdcheck.scan.limits import BUILDING_COST, READING_COST
+from qmdcheck.scan.mends import MARKS_LOST, OF_MATRICES, Mend
+from qmdcheck.scan.repairs import Repair
+from qmdcheck.scan.shapes import has_matrices
+from qmdcheck.scan.trial import Trial
+
+_OF_SHAPES = (
+    "symbol",
+    "function",
+    "factor",
+    "factor lost",
+    "exponent lost",
+    "brackets",
+)
+
+
+class Sieve:
+    """Each mend is first tried on one trial, where most terms are known already."""
+
+    def __init__(self, inquiry: Inquiry, form: Form) -> None:
+        self.inquiry, self.step, self.meter = inquiry, inquiry.step, inquiry.meter
+        self.form, self._is_matrix = form, has_matrices(form.atoms)
+
+    def repairs(self, mends: Iterable[Mend]) -> Iterator[Repair]:
+        for mend in mends:
+            if mend.kind in OF_MATRICES and not self._is_matrix:
+                continue
+            if (setting := self._hopeful(mend)) and (
+                repair := self._verified(mend, setting)
+            ):
+                yield repair
+
+    @cached_property
+    def _failures(self) -> list[Trial]:
+        return self.inquiry.counterexamples(self.form) or []
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
+        """Trials in which the step is false, or one in which a side is undefined."""
+        if self._failures or not (setting := next(decide.settings(self.form), None)):
+            return self._failures
+        trial = Trial(Draw(setting, 0), self.meter)
+        is_defined = [trial.may_agree(s, s) for s in (self.form.left, self.form.right)]
+        return [trial] if sum(is_defined) == 1 else []
+
+    def _may_change_roles(self, mend: Mend) -> bool:
+        """Whether the slip may have changed which atoms are arrays, or random."""
+        if mend.kind in (*OF_MATRICES, *MARKS_LOST):
+            return self._is_matrix or not self._failures
+        if not self._failures:
+            return self._is_matrix and mend.kind in _OF_SHAPES
+        atoms = self.form.atoms
+        has_roles = self._is_matrix or atoms.random
+        return mend.kind == "symbol" and bool(has_roles and atoms.unmatched)
+
+    def _hopeful(self, mend: Mend) -> Setting | None:
+        """A setting in which the mended step passes one trial."""
+        is_afresh = self._may_change_roles(mend)
+        if not self._trials and not is_afresh:
+            return None
+        self.meter.charge(BUILDING_COST if mend.node else READING_COST)
+        sides = mend.sides(self.step)
+        if not sides or sides[0].key == sides[1].key:
+            return None
+        new = self.form.with_sides(*sides)
+        for trial in self._trials:
+            if self._agrees(trial, mend, new):
+                return trial.setting
+        if is_afresh:
+            self.meter.charge(len(new.atoms.nodes))
+            for setting in islice(decide.settings(new), 0 if new.atoms.loose else 1):
+                if self._agrees(Trial(Draw(setting, 0), self.meter), mend, new):
+                    return setting
+        return None
+
+    def _agrees(self, trial: Trial, mend: Mend, new: Form) -> bool:
+        """A change of symbols that makes both sides vanish only hides the gap."""
+        step = self.step
+        may_vanish = step.has_zero_side or mend.is_plain and not step.is_alone
+        agrees = trial.may_agree(new.left, new.right)
+        return agrees and (may_vanish or not trial.vanishes(new.left))
+
+    def _verified(self, mend: Mend, setting: Setting) -> Repair | None:
+        """The formula, edited and read again, must have a step that always holds."""
+        mended, form = mend.step(self.step), self.form
+        if not mended or mended.left.key == mended.right.key:
+            return None
+        new = form.with_sides(mended.left, mended.right)
+        false = sorted(
+            (t.setting for t in self._failures), key=lambda s: s is not setting
+        )
+        with self.meter.allowing(None):
+            if not decide.holds_always(setting, new, self.meter):
+                return None
+            if false and not decide.fails(false[0], form, self.meter):
+                return None
+        return Repair(self.inquiry, mend, mended, form, is_defined=bool(false))

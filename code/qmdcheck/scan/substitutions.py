@@ -1,0 +1,210 @@
+"""Why a mend that adds or removes a symbol may undo a hypothesis, and no slip."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from qmdcheck.formula.tree import Node
+from qmdcheck.scan.atoms import (
+    Atoms,
+    is_bare,
+    is_density,
+    is_identity_matrix,
+    is_name,
+    moment,
+    scripts,
+    signless,
+)
+from qmdcheck.scan.definitions import slots
+from qmdcheck.scan.repairs import Repair
+from qmdcheck.scan.shapes import has_matrices
+from qmdcheck.scan.steps import Step
+
+# With fewer printed terms, some change of symbols makes almost any step true.
+_LEAST_SIZE = 11
+_RENAMINGS = ("symbol", "function", "indices swapped")
+
+
+def may_be_meant(repair: Repair) -> bool:
+    """A mend of two steps needs less, and so does one that removes a repeat."""
+    if _drops_a_zero(repair) or _only_cancels(repair) or _has_a_given_value(repair):
+        return True
+    if repair.step.size < _LEAST_SIZE and not repair.form.is_spelt_out:
+        return True
+    if repair.mends_two_steps or _removes_a_repeat(repair):
+        return False
+    return is_short(repair.step) or any(reason(repair) for reason in _REASONS)
+
+
+def _values(term: Node) -> Iterator[Node]:
+    """The terms inside, less subscripts."""
+    yield term
+    for arg in term.args[:1] if term.op == "index" else term.args:
+        yield from _values(arg)
+
+
+def _dropped(repair: Repair) -> list[Node]:
+    """The terms in a factor or a summand that only one side has."""
+    parts = () if repair.mend.kind in _RENAMINGS else repair.mend.parts
+    return [term for part in parts for term in _values(part)]
+
+
+def _drops_a_zero(repair: Repair) -> bool:
+    return any(n.is_zero() or is_identity_matrix(n) for n in _dropped(repair))
+
+
+def _cancels(term: Node) -> bool:
+    """Whether a term is a sum that holds x - x."""
+    inner = (arg.args if arg.op == "add" else (arg,) for arg in term.args)
+    terms = [part for parts in inner for part in parts] if term.op == "add" else []
+    taken = {signless(part).key for part in terms if part.op == "minus"}
+    return any(part.key in taken for part in terms)
+
+
+def _removes_a_repeat(repair: Repair) -> bool:
+    """Nobody means p(y | y) or x - x where another symbol makes the step true."""
+
+    def repeats(term: Node) -> bool:
+        parts = slots(term) if is_density(term) else []
+        if term.op == "call" and is_name(head := term.args[0]) and not parts:
+            parts = scripts(head)
+        keys = [part.key for part in parts]
+        return len(set(keys)) < len(keys) or _cancels(term)
+
+    changes = repair.mend.changes() if repair.mend.kind in _RENAMINGS else ()
+    return any(repeats(old) and not repeats(new) for old, new in changes)
+
+
+def is_short(step: Step) -> bool:
+    return step.size < _LEAST_SIZE or step.left.is_literal() or step.right.is_literal()
+
+
+def _is_assumed(repair: Repair) -> bool:
+    step = repair.step
+    return step.cites_a_hypothesis() or step.is_posed()
+
+
+def _only_reorders(repair: Repair) -> bool:
+    """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
+
+    def unordered(term: Node) -> str:
+        term = term.bare()
+        return f"{term.op}{term.text}{sorted(map(unordered, term.args))}"
+
+    is_scalar = not has_matrices(repair.form.atoms)
+    return (
+        is_scalar
+        and unordered(repair.mended.left) == unordered(repair.mended.right)
+        and repair.proof is not None
+        and not repair.proof.rules
+    )
+
+
+def _removes_a_stray(repair: Repair) -> bool:
+    """A lone step may define a symbol, and any step may set one to 0 or 1."""
+    mend, atoms = repair.mend, repair.form.atoms
+    own = atoms.loose & atoms.sides[not repair.is_left].keys()
+    if not mend.parts or own.isdisjoint(atoms.held_by(repair.form.of(mend.parts[0]))):
+        return False
+    return repair.step.is_alone or repair.is_left and mend.kind not in _RENAMINGS
+
+
+def _extends_a_name(repair: Repair) -> bool:
+    return (
+        repair.mend.kind not in _RENAMINGS
+        and is_bare(repair.mend.path[0])
+        and len(repair.mend.path) == 1
+    )
+
+
+def _is_carried_on(repair: Repair) -> bool:
+    """What the next step takes over was meant, unless it only mixes up two symbols."""
+    is_mixed_up = repair.mend.kind == "symbol" and not repair.form.atoms.unmatched
+    return repair.spoils_a_step and not is_mixed_up
+
+
+def _is_a_variant(repair: Repair) -> bool:
+    """A second formula for a name may be more or less general, or in other symbols."""
+    mend, form = repair.mend, repair.form
+    if not repair.restates or not mend.parts:
+        return False
+    own = form.atoms.sides[not repair.is_left].keys()
+    old, new = (form.atoms.held_by(form.of(mend.parts[end])) for end in (0, -1))
+    is_renamed = mend.kind == "symbol" and repair.step.is_alone and new - own
+    is_extended = old & own & form.atoms.unshared
+    return mend.kind.startswith("term") or bool(is_renamed or is_extended)
+
+
+def _has_a_given_value(repair: Repair) -> bool:
+    parts = [signless(part) for part in repair.mend.parts]
+    keys = {part.key for part in parts}
+    return any(
+        value.key in keys or value.is_literal()
+        for part in parts
+        for value in repair.inquiry.definitions.values_of(part, repair.step)
+    )
+
+
+def _may_be_known(repair: Repair) -> bool:
+    """An integral, a sum, a mean or a probability is often dropped for being 0 or 1."""
+    known = ("integral", "over", "limit", "between", "chain")
+    return any(term.op in known or moment(term) for term in _dropped(repair))
+
+
+def _is_a_relative(repair: Repair) -> bool:
+    """A letter that stands once with a hat or a label may equal its plain form."""
+    mend, atoms = repair.mend, Atoms(repair.step.left, repair.step.right)
+    if mend.kind not in _RENAMINGS or atoms.atom_of(mend.parts[0]) not in atoms.loose:
+        return False
+    names = (part.args[0] if part.op == "call" else part for part in mend.parts)
+    letters = {name.stem().text.partition("_")[0] for name in names}
+    return len(letters) == 1 or mend.kind == "indices swapped"
+
+
+def _is_a_point(repair: Repair) -> bool:
+    """df(a)/dx is the derivative at a."""
+    links = pairwise(repair.mend.path)
+    return any(a.op == "derivative" and b is not a.args[0] for a, b in links)
+
+
+def _rests_on_conditioning(repair: Repair) -> bool:
+    """Independence changes conditions; conditioning brings a function into a mean."""
+    mend = repair.mend
+    if mend.kind == "symbol":
+        sides = (repair.step.left, repair.step.right)
+        has_given = {
+            any(moment(n) and n.args[-1].op == "given" for n in s.walk()) for s in sides
+        }
+        return len(has_given) == 2 or any(term.op == "given" for term in mend.path)
+    if mend.kind == "condition":
+        return repair.step.is_alone
+    is_averaged = any(map(moment, mend.path[:-1]))
+    return is_averaged and any(term.op == "call" for term in _dropped(repair))
+
+
+def _only_cancels(repair: Repair) -> bool:
+    """Whether the mend makes x - x, an idle sum or integral, or a constant's mean."""
+    form = repair.form
+
+    def is_idle(term: Node) -> bool:
+        if term.op in ("over", "integral"):
+            is_empty = len(term.args) == 4 and term.args[2].key == term.args[3].key
+            return is_empty or not term.args[1].free().issuperset(term.bound())
+        if moment(term):
+            return form.atoms.random.isdisjoint(form.atoms.held_by(form.of(term)))
+        return _cancels(term)
+
+    return any(is_idle(new) and not is_idle(old) for old, new in repair.mend.changes())
+
+
+_REASONS = (
+    *(
+        _only_reorders,
+        _removes_a_stray,
+        _extends_a_name,
+        _is_assumed,
+        _is_carried_on,
+        _is_a_variant,
+        _may_be_known,
+    ),
+    *(_is_a_relative, _is_a_point, _rests_on_conditioning),
+)

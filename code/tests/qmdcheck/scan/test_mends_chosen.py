@@ -1,0 +1,104 @@
+"""Which mend scan shows, and when a mend is taken for a hypothesis at work."""
+
+import pytest
+
+from qmdcheck.document import read_document
+from qmdcheck.scan.proofread import Proofreader
+
+
+@pytest.fixture
+def mends(tmp_path):
+    """The words and the mended TeX of each report on a last formula."""
+
+    def reported(tex, before="Then"):
+        path = tmp_path / "notes.md"
+        path.write_text(f"{before}\n\n$${tex}$$\n", encoding="utf-8")
+        formulas = read_document(path).formulas
+        findings = Proofreader(formulas).findings(formulas[-1])
+        return [(f.mend.words, f.mend.apply(tex)) for f in findings if f.mend]
+
+    return reported
+
+
+@pytest.mark.parametrize(
+    ("tex", "words"),
+    [
+        (r"(a + b)(c + u) = a c + a u + b c + b c", "with u for the marked c"),
+        (r"c (a + b)^2 = c a^2 + 2 c a b + c (b - 1)^2", "without the term - 1"),
+        (r"u (c + v) - u^2 = u c - u u + v", "with the factor u on v"),
+        (r"(u + v)^2 = u^2 + 2 u v^{-1} + v^2", "without the inverse in v^{-1}"),
+        (
+            r"\frac{u^2 - v^2}{u - v} = \frac{(u - v)(u + v)}{u - u}",
+            "with v for the marked u",
+        ),
+        (r"W^\top (z - W c) = W^\top z - W c", r"with the factor W^\top on W c"),
+        (r"p(u \mid u) \, p(z) = p(z \mid u) \, p(u)", "with z for the marked u"),
+        (
+            r"p(z) = \int p(\sqrt{z} \mid u) \, p(u) \, du",
+            r"without the root in \sqrt{z}",
+        ),
+        (r"(c - 2) u + c(2 - 2u) + (c + 2) u = 2 c / 2", "with 1 for the marked 2"),
+    ],
+)
+def test_the_mend_undoes_the_slip(mends, tex, words):
+    ((shown, mended),) = mends(tex)
+    assert shown == words
+    assert mends(mended) == []
+
+
+def test_a_slip_between_equals_is_mended_there_and_reported_once(mends):
+    chain = r"(u + c)^2 - c^2 = u^2 @ 2 u c = u (u + 2 c)"
+    ((_, mended),) = mends(chain.replace("@", "-"))
+    assert mended == chain.replace("@", "+")
+
+
+def test_a_side_that_follows_from_the_one_before_is_not_mended(mends):
+    chain = r"u (u - v) = u^2 - u v = (u @ v) u = u u @ v u"
+    ((_, mended),) = mends(chain.replace("@", "+"))
+    assert mended == chain.replace("@", "-", 1).replace("@", "+")
+
+
+def test_two_steps_outweigh_what_would_excuse_one(mends):
+    total = r"\sum_{i=1}^n z_i"
+    first = rf"c (u + {total}) + v = c u + v"
+    assert mends(first) == []
+    ((words, _),) = mends(rf"{first} = v + c {total} + u c")
+    assert words.startswith(rf"with the term + c {total}")
+
+
+def test_a_slip_inside_a_defined_term_is_found(mends):
+    before = r"Let $h(u, v) = u^2 - u v$."
+    ((words, _),) = mends(r"h(u, \sqrt{v}) + v^2 = (u - v)^2 + u v", before)
+    assert words == r"without the root in \sqrt{v}"
+
+
+@pytest.mark.parametrize(
+    ("before", "tex"),
+    [
+        ("Under the null, $d = 0$.", r"s = (u - v - d)^2 / c = (u - v)(u - v) / c"),
+        ("Then", r"s = (u - v - d)^2 / c \overset{H_0}{=} (u - v)(u - v) / c"),
+        ("Then", r"s = (u + d)^2 + c = u u + c = c + u^2"),
+        ("Then", r"s = u \, \mathrm{erf}^{-1}(0) + (c + v)^2 = c^2 + 2 c v + v^2"),
+        (
+            "Then",
+            r"s = \int_0^c h(x) \, dx + \int_c^\infty h(x) \, dx = \int_0^c h(x) \, dx",
+        ),
+        ("Then", r"p(z \mid y) = \int p(z \mid u) \, p(u \mid y) \, du"),
+        ("Then", r"|c A| \, u^2 = u u \, c^n |A|"),
+        ("Then", r"\log \bar z = \frac{1}{n} \sum_{i=1}^n \log z_i"),
+        ("Then", r"D D^{+} = \frac{1}{2} (I + K)"),
+        ("Then", r"w(x) P(x, y) = w(y) P(y, x)"),
+        ("Then", r"s = E[g(X_1)] \, E[g(X_2)] = E[g(X_1)]^2"),
+        ("Let $s = 1 / u$ and $h = 1 / u^2$.\n\n## Next", r"-h \, u^2 = s^2 u \cdot u"),
+        (r"Let $h(x) = x^2$.", r"h(x) = \frac{1}{2} x^2"),
+    ],
+)
+def test_a_hypothesis_is_not_taken_for_a_slip(mends, before, tex):
+    assert mends(tex, before) == []
+
+
+def test_a_search_that_is_given_up_reports_nothing(mends, monkeypatch):
+    tex = r"(a + b)(c + u) = a c + a u + b c + b c"
+    assert mends(tex)
+    monkeypatch.setattr("qmdcheck.scan.search.MOST_FOR_A_SEARCH", 20)
+    assert mends(tex) == []
