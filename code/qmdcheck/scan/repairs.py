@@ -65,11 +65,12 @@ class Repair:
 
     def rank(self) -> tuple[int, ...]:
         """The lowest is shown. A slip may be copied onwards, but never backwards."""
+        is_unbracketed = self.mend.kind == "brackets lost"
         return (
             not self.mends_two_steps,
             self.spoils_a_step and self.is_left,
-            not self.mend.is_plain,
-            self.mend.kind.startswith(("factor", "denominator")),
+            not self.mend.is_plain or is_unbracketed,
+            self.mend.kind.startswith(("factor", "denominator")) or is_unbracketed,
             self.is_left,
             LIKELIEST_FIRST.index(self.mend.kind),
             -sum(len(part.key) for part in self.mend.parts),
