@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from math import isnan
+from math import isnan, sqrt
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -168,6 +168,23 @@ def rough(f: Objective, centre: Point, basis: Floats) -> Derivatives:
     """About half the digits, at the least cost, assuming little of the function."""
     step = best_step(f, centre, basis, limits.FOURTH)
     return central(f, centre, basis, step, limits.FOURTH)
+
+
+def sketched(f: Objective, centre: Point, basis: Floats) -> Derivatives:
+    """As `rough`, with a third of the digits: each pair is differenced one way only."""
+    noise, grain = _noise_and_grain(f, centre, basis)
+    rows, h = basis.T, min(max(2 * noise ** (1 / 3), sqrt(grain)), 1)
+    up, down = both_ways(f, centre, h * rows)
+    rises = np.add.reduce(up, axis=1)
+    seconds = np.diag(rises + np.add.reduce(down, axis=1))
+    i, j = _pairs(len(rows), 0)
+    if len(i):
+        both = f.changes(centre, h * (rows[i] + rows[j]))
+        seconds[i, j] = seconds[j, i] = both - rises[i] - rises[j]
+    if np.isnan(seconds).any():
+        return rough(f, centre, basis)
+    error = np.full(seconds.shape, (4 * noise / h + grain) / h)
+    return Derivatives(basis, (up - down) / (2 * h), seconds / -(h * h), error, step=h)
 
 
 def extrapolated_once(

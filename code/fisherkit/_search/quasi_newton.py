@@ -6,7 +6,7 @@ outer product, which comes free with the gradient. Secant updates then correct i
 SciPy's BFGS cannot use that product, nor difference along the model's own axes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import inf, sqrt
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import _thresholds as limits
 from .._arguments import Floats
-from .._derivatives.differences import rough
+from .._derivatives.differences import Derivatives, rough, sketched
 from .._derivatives.noise import glimpse_noise
 from .._derivatives.objective import Objective, Point
 from .._derivatives.quadratic import stretch
@@ -40,13 +40,15 @@ def climb(
     if by_products:
         root = first_basis(f, free)
     elif root is None:
-        f, root = _measured(f, point, np.diag(f.scales)[:, free], limits.LONGEST)
+        axes = np.diag(f.scales)[:, free]
+        f, root = _measured(f, point, axes, limits.LONGEST, sketched)
     assert root is not None
     gradients = Gradients(free, by_products and count > 1 and f.problem.score is None)
     step = before = np.zeros(count)
     grain = 0.0 if by_products else spacing_noise(point, root)
     straight = by_products and count > 1  # it may yet turn to curved steps
     tracked = f.meter.highest is point  # this is the search of a fit
+    relearnt = False
     length, gain, since_measured, models, glimpsed = inf, 0.0, 0, 0, 0.0
     for iteration in range(limits.CLIMB_ITERATIONS):
         noise = max(f.noise_at(point), glimpsed)
@@ -90,7 +92,8 @@ def climb(
             if length * rate < near and share == 1:
                 return Climb(point, root, True, glimpsed, gradients.predictors)
             length *= share
-            if straight and iteration >= limits.STRAIGHT_STEPS + 3 * count * (not far):
+            arriving = not far or length < limits.FAR
+            if straight and iteration >= limits.STRAIGHT_STEPS + 3 * count * arriving:
                 top = follow_valley(f, point, free, tolerance, root)
                 if top.converged:
                     return top
@@ -99,9 +102,12 @@ def climb(
                 continue
         elif length < limits.NUDGE:  # as near as the noise allows
             return Climb(point, root, True, glimpsed, gradients.predictors)
+        elif gradients.predictors and not relearnt:  # the regressors may have misled
+            gradients, step, relearnt = Gradients(free, learn=True), 0 * step, True
+            continue
         if models == limits.RETRIES or (models and since_measured == 1):
             break
-        f, root = _measured(f, point, root, limits.LEAP)
+        f, root = _measured(f, point, root, limits.LEAP, rough)
         step, by_products, since_measured, models = 0 * step, False, 0, models + 1
         gradients = Gradients(free, learn=False)
     return Climb(point, root, False)
@@ -119,10 +125,14 @@ def outer_product_root(f: Objective, point: Point) -> Floats | None:
 
 
 def _measured(
-    f: Objective, point: Point, basis: Floats, longest: float
+    f: Objective,
+    point: Point,
+    basis: Floats,
+    longest: float,
+    differentiate: Callable[[Objective, Point, Floats], Derivatives],
 ) -> tuple[Objective, Floats]:
-    """A fresh model from second differences, at about k² calls."""
+    """A fresh model from second differences, along a rescaled basis."""
     basis = basis * [reach(f, point, x, longest).length or 1 for x in basis.T]
     widths = np.abs(basis).max(axis=1)
     f = replace(f, scales=np.where(widths, widths, f.scales))
-    return f, stretch(rough(f, point, basis))
+    return f, stretch(differentiate(f, point, basis))

@@ -36,7 +36,7 @@ def follow_valley(
     earlier: Floats | None = None  # the weighted scores, if the last step was near
     frame = identity(count)  # whitens the model, where their product is the identity
     radius = glimpsed = gain = 0.0
-    central, failures = False, 0
+    central, failures, stalls = False, 0, 0
     for iteration in range(limits.VALLEY_ITERATIONS):
         grain = limits.EPS * float(sizes @ np.abs(rows_at(point.theta, free)))
         noise = max(f.noise_at(point), glimpsed, grain)
@@ -72,6 +72,10 @@ def follow_valley(
         ):
             point = f.nearest(point.theta + root @ step) or point
             return Climb(point, root, True, glimpsed)
+        lost = abs(gain) < min(limits.MARGIN * noise, limits.PRECISE)
+        stalls += lost and iteration > 0 and not failures
+        if stalls > limits.RETRIES:  # the scores are a poor model of this peak
+            return Climb(point, root, distance < limits.NUDGE, glimpsed)
         if distance < limits.FAR and not glimpsed:
             glimpsed = glimpse_noise(f, point, root) or point.rounding
         earlier = turn.T @ rows if distance < limits.FAR else None
