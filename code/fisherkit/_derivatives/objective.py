@@ -122,7 +122,8 @@ class Objective:
                 for i, low, high in self._bounds:
                     if not low <= row[i] <= high:
                         return False
-        return isfinite(np.vdot(thetas, thetas)) or bool(np.isfinite(thetas).all())
+        flat = thetas.ravel("K")
+        return isfinite(flat.dot(flat)) or bool(np.isfinite(flat).all())
 
     def room(self, theta: Floats, direction: Floats) -> float:
         """How many times `direction` can be added to `theta` within the bounds."""

@@ -3,6 +3,7 @@
 Everything is in the coordinates in which the observed information is the identity.
 """
 
+from math import log10
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def misses(rows: Floats, blind: Floats) -> NDArray[np.bool_]:
 
 def significant(parameters: int) -> float:
     """The standard deviations that count as beyond chance, among so many tests."""
-    return limits.SIGNIFICANT + float(np.log10(parameters)) / 2
+    return limits.SIGNIFICANT + log10(parameters) / 2
 
 
 def discrepancy(
@@ -68,7 +69,7 @@ def discrepancy(
         )
     # Fitting shrinks residuals, and a small sum of squares has a long left tail: the
     # cube root (Wilson and Hilferty) is near normal where the logarithm is not.
-    units = np.broadcast_to(counts, len(scores)).sum()
+    units = counts.sum() if isinstance(counts, np.ndarray) else counts * len(scores)
     ratio /= max(1 - parameters / units, 1 / limits.MARGIN)
     deviation = max(spread, (typical / informative) ** 0.5)
     if informative >= most and ratio < limits.GONE:

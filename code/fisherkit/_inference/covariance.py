@@ -247,7 +247,7 @@ class Covariances:
 
 
 def _variances(rows: Floats, middle: Floats) -> Floats:
-    return np.sum(rows @ middle * rows, axis=1)
+    return np.add.reduce(rows @ middle * rows, axis=1)
 
 
 def _constraint_variance(fit: Fit, design: Design) -> Floats:
