@@ -20,8 +20,8 @@ def wrong_sign(reading: Reading) -> Iterator[Finding]:
             "wrong_sign",
             reading.unfixed,
             f"{found.f.problem.parameters.argument} {where} of the function, which "
-            "curves upward there and has no interior maximum nearby. It behaves like a "
-            "loss, such as minus the log-likelihood.",
+            "has no interior maximum nearby. It behaves like a loss, such as minus the "
+            "log-likelihood.",
         )
 
 

@@ -22,7 +22,7 @@ from .floor import offset, onto_floor, resolved
 from .folds import folds
 from .probes import Probes
 from .quasi_newton import climb, outer_product_root
-from .sign import height_above_minimum
+from .sign import has_run_away, height_above_minimum
 from .squares import by_least_squares
 from .steps import Climb
 from .valley import follow_valley
@@ -76,6 +76,9 @@ def search(f: Objective, start: Point) -> Examination:
         if f.problem.score is not None:
             require_true_scores(f, start)
         top = climb(f, start, f.free, _tolerance(f))
+        ran_away = has_run_away(start, top.point)
+        if ran_away and (loss := _as_loss(f, start, ran_away=True)):
+            return loss
         climbing, first = f.meter.calls, _expanded(f, top)
         calls = (("search", climbing), ("derivatives", f.meter.calls - climbing))
         _require_neighbours(f, first)
@@ -235,10 +238,10 @@ def _require_neighbours(f: Objective, first: Expansion) -> None:
 
 
 def _as_loss(
-    f: Objective, point: Point, known: Expansion | None = None
+    f: Objective, point: Point, known: Expansion | None = None, ran_away: bool = False
 ) -> Examination | None:
     f, axes = (known.f, known.axes) if known else survey(f, point, f.free)
-    height = height_above_minimum(f, point, axes)
+    height = height_above_minimum(f, point, axes, ran_away)
     return (
         None
         if height is None

@@ -6,9 +6,16 @@ from .._derivatives.scales import Axes
 from .ascent import ascend
 
 
-def height_above_minimum(f: Objective, start: Point, axes: Axes) -> float | None:
+def has_run_away(start: Point, end: Point) -> bool:
+    """Whether a climb has gained far more than a log-likelihood could."""
+    return end.above(start) > limits.ENDLESS_ASCENT + abs(start.total) / limits.GONE
+
+
+def height_above_minimum(
+    f: Objective, start: Point, axes: Axes, ran_away: bool = False
+) -> float | None:
     """How far below `start` a minimum lies, if going up leads to no maximum."""
-    if axes.convex <= 0 and not _convex_in_a_corner(f, start, axes):
+    if not (ran_away or axes.convex > 0 or _convex_in_a_corner(f, start, axes)):
         return None
     top_of_loss = Point(start.theta, -start.values)
     bottom = ascend(
@@ -17,6 +24,8 @@ def height_above_minimum(f: Objective, start: Point, axes: Axes) -> float | None
     fall = bottom.point.above(top_of_loss)
     if bottom.last_gain > limits.NEGLIGIBLE:
         return None
+    if ran_away:
+        return fall
     enough = (len(start.values) + fall + abs(start.total)) / limits.GONE
     top = ascend(f, start, f.free, limits.CONVERGED, enough=enough)
     rise = top.point.above(start)

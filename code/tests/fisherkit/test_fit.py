@@ -217,6 +217,21 @@ def test_a_loss_is_not_maximized_in_silence(bounds):
     assert causes(fit(lambda t: -poisson(t), np.zeros(4), bounds)) == ["wrong_sign"]
 
 
+@pytest.mark.parametrize("summed", [False, True])
+def test_a_loss_that_is_not_convex_at_the_start_is_still_named(summed):
+    x = np.linspace(0, 5, 40)
+    y = 3 * np.exp(-0.7 * x) + 0.1 * X[:40, 1]
+    squares = lambda t: ((y - t[0] * np.exp(-t[1] * x)) / 0.1) ** 2
+    loss = (lambda t: squares(t).sum()) if summed else squares
+    assert causes(fit(loss, [1, 1])) == ["wrong_sign"]
+
+
+def test_a_huge_gain_within_bounds_is_not_taken_for_a_loss():
+    counts = 1e6 + 1e3 * X[:, 1]
+    report = fit(lambda t: counts * np.log(t[0]) - t[0], [1], [(0.5, 1e7)])
+    assert_allclose(report.se("observed"), np.sqrt(counts.mean() / 400), rtol=1e-2)
+
+
 def test_a_curved_valley_from_a_poor_start():
     x = np.linspace(-3, 2, 40)
     curve = lambda x, a, b, c, d: a / (1 + np.exp(b - c * (x + 4))) ** (1 / d)

@@ -125,3 +125,19 @@ def test_a_maximum_on_a_kink_keeps_its_standard_errors(seed):
 
     low, high = (optimize.brentq(deviance, 21, end) for end in (10, 30))
     assert_allclose(2 * 1.96 * report.se()[2], high - low, rtol=0.4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_constraint_terms_do_not_stall_the_climb(seed):
+    """Their scores vanish at the maximum, so their product is a poor model there."""
+    rng = np.random.default_rng(seed)
+    peak = 60 * stats.norm.pdf(np.linspace(-6, 6, 300))
+    counts, measured = rng.poisson(peak + 15), rng.normal(1, [0.05, 0.02])
+
+    def loglike(t):
+        bins = stats.poisson.logpmf(counts, t[0] * t[1] * peak + 15 * t[2])
+        return np.r_[bins, stats.norm.logpdf(measured, t[1:], [0.05, 0.02])]
+
+    report = fit(loglike, rng.uniform(0.6, 1.3, 3))
+    assert_allclose(report.theta[1], measured[0], rtol=1e-5)
+    assert calls(report) < 600
