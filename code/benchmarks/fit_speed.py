@@ -9,6 +9,7 @@ maximum. Digits are those of the worst observed standard error, against Newton's
 with Richardson's extrapolation, which shares no code with any of the three.
 
 A seed moves each start at random, by about a tenth. Names choose among the models.
+Those to which the library was tuned are reported apart from those held out.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from time import process_time
 from typing import Any
 
 import numpy as np
+from held_out_models import HELD_OUT
 from iminuit import Minuit
 from real_models import MODELS, Model
 from statsmodels.base.model import GenericLikelihoodModel
@@ -152,33 +154,41 @@ def compare(name: str, model: Model, seed: int | None) -> tuple[float, ...]:
     return speed, quickest, correct[0], correct[peer], reached[0]
 
 
+def summarize(title: str, results: list[tuple[float, ...]]) -> None:
+    speed, quickest, mine, theirs, reached = np.transpose(results)
+    print(f"{title}: fisherkit reached {reached.sum():.0f} of {len(mine)} maxima")
+    for peer, ratios in [("peer", speed), ("quickest, right or not", quickest)]:
+        print(
+            f"  speed against the {peer}: geometric mean "
+            f"{np.exp(np.log(ratios).mean()):.2f}, median {np.median(ratios):.2f}, "
+            f"least {ratios.min():.2f}"
+        )
+    print(
+        f"  digits: median {np.median(mine):.1f} against {np.median(theirs):.1f}, "
+        f"least {mine.min():.1f}; two or more ahead on {(mine >= theirs + 2).sum()}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seed", type=int)
     options = parser.parse_args()
-    chosen = [
-        build
-        for build in MODELS
-        if any(name in build.__name__ for name in options.names or [""])
-    ]
-    if not chosen:
+    is_chosen = lambda build: any(x in build.__name__ for x in options.names or [""])
+    if not any(map(is_chosen, MODELS + HELD_OUT)):
         parser.error(f"no model has any of {options.names} in its name")
     warnings.simplefilter("ignore")
     print(f"{'':30}{'fisherkit':>21}{'iminuit':>22}{'statsmodels':>22}")
     print(f"{'':22} rows  k", *[" seconds calls digits"] * 3, "speed")
-    results = [compare(x.__name__, x(), options.seed) for x in chosen]
-    speed, quickest, mine, theirs, reached = np.transpose(results)
-    print(f"* missed the maximum; fisherkit reached {reached.sum():.0f} of {len(mine)}")
-    for title, ratios in [("peer", speed), ("quickest, right or not", quickest)]:
-        print(
-            f"speed against the {title}: geometric mean "
-            f"{np.exp(np.log(ratios).mean()):.2f}, least {ratios.min():.2f}"
-        )
-    print(
-        f"digits: median {np.median(mine):.1f} against {np.median(theirs):.1f}, least "
-        f"{mine.min():.1f}; two or more ahead on {(mine >= theirs + 2).sum()}"
+    tuned, held_out = (
+        [compare(x.__name__, x(), options.seed) for x in filter(is_chosen, builds)]
+        for builds in (MODELS, HELD_OUT)
     )
+    print("* missed the maximum")
+    groups = {"tuned": tuned, "held out": held_out, "all": tuned + held_out}
+    for title, results in groups.items():
+        if results:
+            summarize(title, results)
 
 
 if __name__ == "__main__":
