@@ -180,6 +180,8 @@ def _series(scope: "Trial", node: Node) -> Value:
             return total
         if not size < 1e12 or i - first == _MOST_TERMS // 5 and size > whole / 100:
             break
+        if i - first == _MOST_TERMS // 5 and not whole:
+            return total
     raise Undecided("this series converges slowly, or not at all")
 
 

@@ -15,6 +15,8 @@ from qmdcheck.scan.substitutions import may_be_meant
 _LEAST_RESTATED = 24
 # With fewer printed terms, some equation nearby makes almost any step nearly true.
 _LEAST_DERIVED = 8
+# With fewer, a lone step with a number as one side states a fact: e \cdot e = 1.
+_LEAST_VALUED = 11
 # Slips that a hypothesis or a change of notation seldom resembles.
 _SELDOM_MEANT = ("sign", "number", "exponent", "exponent lost", "fraction swapped")
 
@@ -22,6 +24,13 @@ _SELDOM_MEANT = ("sign", "number", "exponent", "exponent lost", "fraction swappe
 def _is_a_condition(step: Step) -> bool:
     is_congruence = "equiv" in step.source(step.relation)
     return is_congruence or step.is_alone and not step.is_claimed
+
+
+def _has_differentials(atoms: Atoms) -> bool:
+    """Outside an integral, the d of d(u v) or dt is read as a letter."""
+    leading = [n.args[:-1] for n in atoms.nodes if n.op in ("multiply", "call")]
+    letters = sum(term.key == "d" for terms in leading for term in terms)
+    return letters > 1 and letters == sum(node.key == "d" for node in atoms.nodes)
 
 
 def _has_loose_slash(step: Step) -> bool:
@@ -39,9 +48,8 @@ def _has_loose_slash(step: Step) -> bool:
 def excuses_algebra(step: Step, atoms: Atoms) -> bool:
     may_be_complex = "i" in atoms.sides[0] or "i" in atoms.sides[1]
     is_infinite = "infty" in (signless(step.left).key, signless(step.right).key)
-    return (
-        may_be_complex or is_infinite or _is_a_condition(step) or _has_loose_slash(step)
-    )
+    is_misread = may_be_complex or _has_differentials(atoms) or _has_loose_slash(step)
+    return is_misread or is_infinite or _is_a_condition(step)
 
 
 def excuses_arithmetic(step: Step, atoms: Atoms) -> bool:
@@ -53,15 +61,22 @@ def excuses_arithmetic(step: Step, atoms: Atoms) -> bool:
 
 def excuses_form(step: Step, form: Form) -> bool:
     """Whether the form shows an equation to solve, an update or a definition."""
-    if not all(map(step.shares_a_section, form.uses)):
-        return True
-    sides = (form.left, form.right)
+    sides, atoms = (form.left, form.right), form.atoms
     names = [s.bare() for s in sides if is_bare(s) and not is_density(s.bare())]
-    if not form.rules:
-        return bool(names) or step.is_posed() or step.is_alone and step.has_zero_side
-    if form.restates(step) and len(form.atoms.nodes) < _LEAST_RESTATED:
+    if any(atoms.atom_of(name) in atoms.loose for name in names):
         return True
-    return any(form.atoms.atom_of(name) in form.atoms.loose for name in names)
+    if form.rules:
+        return False
+    is_named = bool(names) and (step.is_alone or not step.place)
+    is_valued = any(side.is_literal() for side in sides) and step.size < _LEAST_VALUED
+    is_solved = step.is_alone and (step.has_zero_side or is_valued)
+    return is_named or is_solved or step.is_posed() or step.is_a_definition
+
+
+def is_weak(step: Step, form: Form) -> bool:
+    """Whether its equations may not be meant here, so that only an evident slip counts."""
+    is_short = form.restates(step) and len(form.atoms.nodes) < _LEAST_RESTATED
+    return is_short or not all(map(step.shares_a_section, form.uses))
 
 
 def _has_a_special_case(repair: Repair) -> bool:
@@ -101,6 +116,9 @@ def _is_another_case(repair: Repair) -> bool:
     mend, side = repair.mend, repair.mend.path[0]
     if mend.kind == "sign" and len(mend.path) == 1 and repair.restates:
         return True
+    # f(L) and f(c) may be one formula, with a capital that is no matrix.
+    if mend.kind in OF_MATRICES and repair.restates:
+        return any(rule.pattern for rule in repair.form.rules)
     return is_bare(side) and any(rule.gives(side) for rule in repair.form.rules)
 
 
@@ -125,5 +143,11 @@ def is_excused(repair: Repair) -> bool:
         return True
     if not repair.is_evident and any(reason(repair) for reason in _REASONS):
         return True
-    is_near = all(map(repair.step.shares_a_section, repair.form.uses))
-    return not (is_near and repair.proof) or _has_a_special_case(repair)
+    step, proof = repair.step, repair.proof
+    if not proof or _has_a_special_case(repair):
+        return True
+    if not all(map(step.shares_a_section, repair.form.uses)):
+        return not repair.mend.is_a_stray_mark
+    # The equations of its form may play no part in the mend.
+    needs_none = bool(repair.form.rules) and not proof.rules
+    return needs_none and excuses_form(step, Form.printed(step.left, step.right))

@@ -40,6 +40,7 @@ class Mend(NamedTuple):
     text: str
     words: str
     parts: tuple[Node, ...] = ()
+    restores_a_copy: bool = False
 
     @classmethod
     def of_term(
@@ -53,6 +54,11 @@ class Mend(NamedTuple):
         if self.kind in ("limit", "function", "term", "term lost"):
             return False
         return all(part.is_literal() for part in self.parts)
+
+    @property
+    def is_a_stray_mark(self) -> bool:
+        """Whether it removes a root or an inverse, which no hypothesis resembles."""
+        return self.kind in ("root lost", "inverse lost")
 
     @property
     def is_likely(self) -> bool:

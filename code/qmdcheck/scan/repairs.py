@@ -60,8 +60,8 @@ class Repair:
 
     @property
     def is_evident(self) -> bool:
-        """No hypothesis looks like a stray root or inverse, or spoils two steps."""
-        return self.mend.kind in ("root lost", "inverse lost") or self.mends_two_steps
+        """No hypothesis spoils two steps that one edit restores."""
+        return self.mend.is_a_stray_mark or self.mends_two_steps
 
     def rank(self) -> tuple[int, ...]:
         """The lowest is shown. A slip may be copied onwards, but never backwards."""
@@ -69,6 +69,7 @@ class Repair:
         return (
             not self.mends_two_steps,
             self.spoils_a_step and self.is_left,
+            not self.mend.restores_a_copy,
             not self.mend.is_plain or is_unbracketed,
             self.mend.kind.startswith(("factor", "denominator")) or is_unbracketed,
             self.is_left,

@@ -9,7 +9,7 @@ from qmdcheck.formula.tree import Node, number, spanning, symbol
 from qmdcheck.scan.atoms import is_name, is_unknown_call, moment
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.edits import Mender
-from qmdcheck.scan.mends import Mend
+from qmdcheck.scan.mends import MARKS_LOST, Mend
 from qmdcheck.scan.paths import (
     Path,
     common_keys,
@@ -21,6 +21,7 @@ from qmdcheck.scan.paths import (
     renamed,
 )
 from qmdcheck.scan.shapes import has_matrices
+from qmdcheck.scan.steps import Step
 
 _OF_FACTORS = ("multiply", "divide", "power")
 _OF_TERMS = ("add", "plus", "minus", "side")
@@ -59,15 +60,15 @@ class Restorer:
         return not self.form.rules or is_open(path, self._is_common)
 
     @cached_property
-    def _open(self) -> list[Path]:
+    def open(self) -> list[Path]:
         return list(filter(self._is_open, self._mender.open))
 
     def can_balance(self) -> bool:
         """Whether one mend could deal with all the loose atoms."""
         if self._is_balanced or len(self._loose) < 3:
             return True
-        names = [p.node for p in self._parts if is_name(p.node) or p.node.op == "call"]
-        inner = (p.node for p in self._parts if p.within != "side")
+        names = [p.node for p in self.terms if is_name(p.node) or p.node.op == "call"]
+        inner = (p.node for p in self.terms if p.within != "side")
         held = {frozenset(self._held(name)) for name in names}
         is_one_name = any(len(self._loose - atoms) < 2 for atoms in held)
         return is_one_name or any(map(self.covers, inner))
@@ -75,9 +76,18 @@ class Restorer:
     def edits(self, *, likely: bool) -> Iterator[Mend]:
         """The mends with no new symbol that could make this form true."""
         for mend in self._mender.edits:
-            may_balance = self._is_balanced or self.covers(*mend.parts)
-            if mend.is_likely == likely and may_balance and self._is_open(mend.path):
+            if mend.is_likely == likely and self._may_balance(mend):
                 yield mend
+
+    def marks(self) -> Iterator[Mend]:
+        """The removal of a root, an inverse or a transpose, whatever is loose."""
+        for mend in self._mender.edits:
+            if mend.kind in MARKS_LOST and self._is_open(mend.path):
+                yield mend
+
+    def _may_balance(self, mend: Mend) -> bool:
+        may_balance = self._is_balanced or self.covers(*mend.parts)
+        return may_balance and self._is_open(mend.path)
 
     def _held(self, part: Node) -> set[str]:
         if part.key not in self._covered:
@@ -92,8 +102,8 @@ class Restorer:
         return self._loose <= set().union(*map(self._held, parts))
 
     @cached_property
-    def _parts(self) -> list[Part]:
-        """The terms of the step, of its equations and of the sides next to it."""
+    def sources(self) -> list[tuple[Step, Node]]:
+        """The sides of the step, of its equations and of the steps next to it."""
         step = self.step
         sources = [(step, step.right), (step, step.left)]
         sources += [
@@ -103,8 +113,12 @@ class Restorer:
             sources.append((after, after.right))
         if before := step.neighbour(-1):
             sources.append((before, before.left))
+        return sources
+
+    @cached_property
+    def terms(self) -> list[Part]:
         found: dict[tuple[str, str], Part] = {}
-        for source, side in sources:
+        for source, side in self.sources:
             for node, within in _placed(side):
                 if (node.key, within) not in found:
                     found[node.key, within] = Part(node, source.printed(node), within)
@@ -112,11 +126,11 @@ class Restorer:
 
     def symbols(self, where: list[Path] | None = None) -> Iterator[Mend]:
         """Another name for a name, and another call for a call."""
-        names = [p for p in self._parts if is_name(p.node) and p.node.key != "infty"]
+        names = [p for p in self.terms if is_name(p.node) and p.node.key != "infty"]
         scripts = _distinct(p for p in names if p.within == "script")
         values = _distinct(p for p in names if p.within != "script")
-        calls = _distinct(p for p in self._parts if p.node.op == "call")
-        for path in self._open if where is None else where:
+        calls = _distinct(p for p in self.terms if p.node.op == "call")
+        for path in self.open if where is None else where:
             node, above = path[-1], outer(path)
             old = self.step.printed(node)
             if node.op == "call":
@@ -160,13 +174,13 @@ class Restorer:
         has_order = has_matrices(self.form.atoms)
         for side in self._mender.sides:
             factors = self._missing(side, _OF_FACTORS, 2, likely)
-            for path in self._open if factors else ():
+            for path in self.open if factors else ():
                 if path[0] is side and _takes_a_factor(path):
                     for factor in factors:
                         yield from self._with_factor(path, factor, has_order)
         for side in self._mender.sides:
             terms = self._missing(side, _OF_TERMS, 1, likely)
-            for path in self._open if terms else ():
+            for path in self.open if terms else ():
                 if path[0] is side and _takes_a_term(path):
                     for term in terms:
                         yield from self._with_term(path, term)
@@ -180,7 +194,7 @@ class Restorer:
         own, other = self._counts[::order]
         barred = ("infty", (step.right, step.left)[::order][0].key)
         found = [Part(number(literal, side), str(literal), "")] if likely else []
-        for part in self._parts:
+        for part in self.terms:
             is_letter = is_name(part.node) and part.within != "script"
             if (part.within in within or is_letter) and part.node.key not in barred:
                 key = form.of(part.node).key
@@ -219,11 +233,7 @@ class Restorer:
                 f"with the exponent {text} on {old}",
             )
             yield mend("power", new, f"{{{inner}}}^{{{text}}}", words)
-        if (
-            is_whole
-            and node.op != "divide"
-            and (is_array or is_new or factor.op == "add")
-        ):
+        if is_whole and (is_array or is_new or factor.op == "add"):
             new, words = (
                 spanning("multiply", factor, node),
                 f"with the factor {text} on {old}",

@@ -8,7 +8,7 @@ from itertools import islice
 from qmdcheck.scan import hidden
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.edits import Mender
-from qmdcheck.scan.excuses import excuses_form, is_excused
+from qmdcheck.scan.excuses import excuses_form, is_excused, is_weak
 from qmdcheck.scan.inquiry import Inquiry
 from qmdcheck.scan.limits import (
     MOST_BETWEEN_EQUALS,
@@ -16,6 +16,7 @@ from qmdcheck.scan.limits import (
     READING_COST,
     GivenUp,
 )
+from qmdcheck.scan.lookalikes import Lookalikes
 from qmdcheck.scan.mends import Mend
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.restorations import Restorer
@@ -70,10 +71,14 @@ class Search:
         after = self.step.neighbour(1)
         return bool(after and self.inquiry.of(after).proof)
 
+    @cached_property
+    def _suspects(self) -> list[Form]:
+        forms = [f for f in self.inquiry.suspects if not excuses_form(self.step, f)]
+        return sorted(forms, key=lambda f: (*_imbalance(f), not f.is_spelt_out))
+
     def _forms(self) -> list[Form]:
         """The nearest to balanced. What holds with some rules also holds with more."""
-        forms = [f for f in self.inquiry.suspects if not excuses_form(self.step, f)]
-        forms.sort(key=lambda f: (*_imbalance(f), not f.is_spelt_out))
+        forms = [f for f in self._suspects if not is_weak(self.step, f)]
         chosen = [self._around] if self._around else []
         chosen += [f for f in forms[:1] if not chosen or f.rules != chosen[0].rules]
         for form in sorted(forms, key=lambda f: (*_imbalance(f), -len(f.rules))):
@@ -87,24 +92,36 @@ class Search:
         sieves = {r: Sieve(inquiry, r.form) for r in restorers if r.can_balance()}
         yield from self._with_new_forms(hidden.marks_in_names(mender))
         for restorer, sieve in sieves.items():
+            yield from sieve.repairs(Lookalikes(mender, restorer, self.meter).mends())
+        for restorer, sieve in sieves.items():
+            yield from sieve.repairs(restorer.marks())
+        yield from self._in_weak_forms()
+        for restorer, sieve in sieves.items():
             yield from sieve.repairs(restorer.edits(likely=True))
         nearest = list(sieves.items())[: 2 if self._around else 1]
         for restorer, sieve in nearest:
             yield from sieve.repairs(restorer.symbols())
             yield from sieve.repairs(restorer.edits(likely=False))
-            yield from sieve.repairs(self._lost(restorer.parts(likely=True)))
+            yield from sieve.repairs(self._lost(restorer, likely=True))
         yield from self._with_new_forms(hidden.slips_in_known_terms(mender, inquiry))
         for restorer, sieve in list(sieves.items())[len(nearest) :]:
             yield from sieve.repairs(restorer.symbols())
         for restorer, sieve in nearest:
-            yield from sieve.repairs(self._lost(restorer.parts(likely=False)))
+            yield from sieve.repairs(self._lost(restorer, likely=False))
 
-    def _lost(self, mends: Iterable[Mend]) -> Iterator[Mend]:
+    def _in_weak_forms(self) -> Iterator[Repair]:
+        weak = (f for f in self._suspects if is_weak(self.step, f))
+        for form in islice((f for f in weak if not f.atoms.loose), _MOST_FORMS):
+            marks = Restorer(self._mender, form).marks()
+            strays = (mend for mend in marks if mend.is_a_stray_mark)
+            yield from Sieve(self.inquiry, form).repairs(strays)
+
+    def _lost(self, restorer: Restorer, *, likely: bool) -> Iterator[Mend]:
         """Those that would be excused in any case are not tried."""
         step = self.step
-        if is_short(step) and not step.neighbour(1):
+        if is_short(step, restorer.form) and not step.neighbour(1):
             return
-        for mend in mends:
+        for mend in restorer.parts(likely=likely):
             if mend.path[0] is step.left or not self._is_carried_on:
                 yield mend
 

@@ -30,11 +30,14 @@ class Sieve:
     def __init__(self, inquiry: Inquiry, form: Form) -> None:
         self.inquiry, self.step, self.meter = inquiry, inquiry.step, inquiry.meter
         self.form, self._is_matrix = form, has_matrices(form.atoms)
+        self._tried: set[tuple[int, int, str]] = set()
 
     def repairs(self, mends: Iterable[Mend]) -> Iterator[Repair]:
         for mend in mends:
-            if mend.kind in OF_MATRICES and not self._is_matrix:
+            edit = mend.start, mend.end, mend.text
+            if edit in self._tried or mend.kind in OF_MATRICES and not self._is_matrix:
                 continue
+            self._tried.add(edit)
             if (setting := self._hopeful(mend)) and (
                 repair := self._verified(mend, setting)
             ):

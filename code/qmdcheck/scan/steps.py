@@ -15,6 +15,7 @@ _POSED = re.compile(
     r"|updat\w+|fixed point|subject to|must|wrong\w*|mistak\w+|incorrect\w*|false)\b",
     re.IGNORECASE,
 )
+_DEFINING = re.compile(r":|colon|triangleq|def|doteq")
 _SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
 _NEW_SECTION = re.compile(
     r"^#{1,6} |\\(chapter|(sub)*section)\b|\\begin\{(example|exercise)", re.MULTILINE
@@ -51,6 +52,10 @@ class Step:
     @property
     def is_alone(self) -> bool:
         return len(self.chain.args) == 3
+
+    @property
+    def is_a_definition(self) -> bool:
+        return bool(_DEFINING.search(self.source(self.relation)))
 
     @property
     def has_zero_side(self) -> bool:

@@ -7,6 +7,7 @@ from qmdcheck.formula.tree import Node
 from qmdcheck.scan.atoms import (
     Atoms,
     is_bare,
+    is_capital,
     is_density,
     is_identity_matrix,
     is_name,
@@ -14,13 +15,13 @@ from qmdcheck.scan.atoms import (
     scripts,
     signless,
 )
-from qmdcheck.scan.definitions import slots
+from qmdcheck.scan.definitions import Form, slots
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
 
 # With fewer printed terms, some change of symbols makes almost any step true.
-_LEAST_SIZE = 11
+_LEAST_SIZE, _LEAST_SPELT_OUT = 11, 20
 _RENAMINGS = ("symbol", "function", "indices swapped")
 
 
@@ -32,7 +33,9 @@ def may_be_meant(repair: Repair) -> bool:
         return True
     if repair.mends_two_steps or _removes_a_repeat(repair):
         return False
-    return is_short(repair.step) or any(reason(repair) for reason in _REASONS)
+    return is_short(repair.step, repair.form) or any(
+        reason(repair) for reason in _REASONS
+    )
 
 
 def _values(term: Node) -> Iterator[Node]:
@@ -49,7 +52,9 @@ def _dropped(repair: Repair) -> list[Node]:
 
 
 def _drops_a_zero(repair: Repair) -> bool:
-    return any(n.is_zero() or is_identity_matrix(n) for n in _dropped(repair))
+    brought = repair.mend.parts[-1:] if repair.mend.kind == "symbol" else ()
+    terms = (*_dropped(repair), *brought)
+    return any(n.is_zero() and not brought or is_identity_matrix(n) for n in terms)
 
 
 def _cancels(term: Node) -> bool:
@@ -60,11 +65,15 @@ def _cancels(term: Node) -> bool:
     return any(part.key in taken for part in terms)
 
 
+def _is_conditional(term: Node) -> bool:
+    return bool(moment(term)) and term.args[-1].op == "given"
+
+
 def _removes_a_repeat(repair: Repair) -> bool:
     """Nobody means p(y | y) or x - x where another symbol makes the step true."""
 
     def repeats(term: Node) -> bool:
-        parts = slots(term) if is_density(term) else []
+        parts = slots(term) if is_density(term) or _is_conditional(term) else []
         if term.op == "call" and is_name(head := term.args[0]) and not parts:
             parts = scripts(head)
         keys = [part.key for part in parts]
@@ -74,26 +83,39 @@ def _removes_a_repeat(repair: Repair) -> bool:
     return any(repeats(old) and not repeats(new) for old, new in changes)
 
 
-def is_short(step: Step) -> bool:
-    return step.size < _LEAST_SIZE or step.left.is_literal() or step.right.is_literal()
+def is_short(step: Step, form: Form) -> bool:
+    """A step counts as longer once its names are spelt out."""
+    is_long = form.is_spelt_out and len(form.atoms.nodes) >= _LEAST_SPELT_OUT
+    is_small = step.size < _LEAST_SIZE and not is_long
+    return is_small or step.left.is_literal() or step.right.is_literal()
 
 
 def _is_assumed(repair: Repair) -> bool:
-    step = repair.step
-    return step.cites_a_hypothesis() or step.is_posed()
+    """An equation to solve or assume may add to an earlier one, or omit an outer part."""
+    step, mend = repair.step, repair.mend
+    is_changed = (
+        mend.kind.endswith("lost") or mend.kind not in _RENAMINGS and not mend.path[1:]
+    )
+    return step.cites_a_hypothesis() or step.is_posed() and is_changed
 
 
 def _only_reorders(repair: Repair) -> bool:
     """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
 
+    has_order = has_matrices(repair.form.atoms)
+
+    def operands(term: Node) -> Iterator[str]:
+        for arg in map(Node.bare, term.args):
+            is_flat = arg.op == term.op and term.op in ("add", "multiply")
+            yield from operands(arg) if is_flat else (unordered(arg),)
+
     def unordered(term: Node) -> str:
         term = term.bare()
-        return f"{term.op}{term.text}{sorted(map(unordered, term.args))}"
+        arrange = list if has_order else sorted
+        return f"{term.op}{term.text}{arrange(operands(term))}"
 
-    is_scalar = not has_matrices(repair.form.atoms)
     return (
-        is_scalar
-        and unordered(repair.mended.left) == unordered(repair.mended.right)
+        unordered(repair.mended.left) == unordered(repair.mended.right)
         and repair.proof is not None
         and not repair.proof.rules
     )
@@ -106,6 +128,21 @@ def _removes_a_stray(repair: Repair) -> bool:
     if not mend.parts or own.isdisjoint(atoms.held_by(repair.form.of(mend.parts[0]))):
         return False
     return repair.step.is_alone or repair.is_left and mend.kind not in _RENAMINGS
+
+
+def _applies_an_operator(repair: Repair) -> bool:
+    """A capital before all of one side may act on it, as in T v = v or P 1 = 1."""
+    mend, atoms = repair.mend, repair.form.atoms
+    if mend.kind != "factor" or not is_name(factor := mend.parts[0]):
+        return False
+    is_outermost = all(term.op == "multiply" for term in mend.path[:-1])
+    is_loose = atoms.atom_of(factor) in atoms.loose
+    return is_capital(factor.stem().text) and is_outermost and is_loose
+
+
+def _rests_on_values(repair: Repair) -> bool:
+    """Once letters have values, such as 1, many changes of symbols hold by chance."""
+    return any(rule.body.is_literal() for rule in repair.form.rules)
 
 
 def _extends_a_name(repair: Repair) -> bool:
@@ -131,7 +168,9 @@ def _is_a_variant(repair: Repair) -> bool:
     old, new = (form.atoms.held_by(form.of(mend.parts[end])) for end in (0, -1))
     is_renamed = mend.kind == "symbol" and repair.step.is_alone and new - own
     is_extended = old & own & form.atoms.unshared
-    return mend.kind.startswith("term") or bool(is_renamed or is_extended)
+    is_outermost = all(term.op in ("add", "group") for term in mend.path[:-1])
+    has_another_term = mend.kind.startswith("term") and is_outermost
+    return has_another_term or bool(is_renamed or is_extended)
 
 
 def _has_a_given_value(repair: Repair) -> bool:
@@ -169,12 +208,12 @@ def _is_a_point(repair: Repair) -> bool:
 def _rests_on_conditioning(repair: Repair) -> bool:
     """Independence changes conditions; conditioning brings a function into a mean."""
     mend = repair.mend
+    if any(term.op == "given" for term in mend.path):
+        return True
     if mend.kind == "symbol":
         sides = (repair.step.left, repair.step.right)
-        has_given = {
-            any(moment(n) and n.args[-1].op == "given" for n in s.walk()) for s in sides
-        }
-        return len(has_given) == 2 or any(term.op == "given" for term in mend.path)
+        has_given = {any(map(_is_conditional, side.walk())) for side in sides}
+        return len(has_given) == 2
     if mend.kind == "condition":
         return repair.step.is_alone
     is_averaged = any(map(moment, mend.path[:-1]))
@@ -207,4 +246,5 @@ _REASONS = (
         _may_be_known,
     ),
     *(_is_a_relative, _is_a_point, _rests_on_conditioning),
+    *(_applies_an_operator, _rests_on_values),
 )
