@@ -6,7 +6,8 @@ from functools import cached_property
 from qmdcheck.formula.functions import FUNCTIONS
 from qmdcheck.formula.tree import STATEMENTS, Node
 
-NAMED = ("symbol", "index", "upper", "order")
+_SCRIPTED = ("index", "upper", "order")
+NAMED = ("symbol", *_SCRIPTED)
 COUNTERS = frozenset("ijklt")
 DENSITIES = ("p", "P", "Pr")
 _MOMENTS = {
@@ -18,7 +19,9 @@ _CONSTANTS = ("pi", "e", "infty", "Id", "ones")
 
 def is_name(node: Node) -> bool:
     """A symbol, with any subscripts and labels."""
-    return node.op in NAMED and node.stem().op == "symbol"
+    while node.op in _SCRIPTED:
+        node = node.args[0]
+    return node.op == "symbol"
 
 
 def scripts(name: Node) -> list[Node]:

@@ -41,7 +41,7 @@ B(a, b) = \frac{\Gamma(a) \Gamma(b)}{\Gamma(a + b)}
 
 
 def rebuilt(node: Node, args: list[Node]) -> Node:
-    if all(new is old for new, old in zip(args, node.args, strict=True)):
+    if tuple(args) == node.args:
         return node
     text = "" if node.op == "index" else node.text
     if node.op == "index" and args[0].op == "symbol":

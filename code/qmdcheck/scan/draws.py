@@ -3,7 +3,7 @@
 import math
 import zlib
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -69,6 +69,16 @@ class Setting:
         return sorted((s for s in height if type(s) is str), key=lambda s: -height[s])
 
 
+def _uniform(name: str, trial: int, count: int) -> np.ndarray:
+    start = zlib.crc32(f"{name} {trial}".encode()) * 40_503 % _TABLE
+    return _UNIFORM[start : start + count]
+
+
+@lru_cache(maxsize=4096)
+def _pair(name: str, trial: int) -> tuple[float, ...]:
+    return tuple(_uniform(name, trial, 2).tolist())
+
+
 class Draw:
     """The values of one trial."""
 
@@ -81,8 +91,7 @@ class Draw:
         self.constants: dict[str, float] = {}
 
     def uniform(self, name: str, count: int) -> np.ndarray:
-        start = zlib.crc32(f"{name} {self.trial}".encode()) * 40_503 % _TABLE
-        return _UNIFORM[start : start + count]
+        return _uniform(name, self.trial, count)
 
     def size(self, size: Size) -> int:
         sizes = self.setting.sizes
@@ -159,9 +168,10 @@ class Draw:
 
     def of_numbers(self, name: str, numbers: list[float]) -> float:
         """`function` on plain numbers, where NumPy would take ten times as long."""
-        first, second = (6 * u for u in self.uniform(name, 2).tolist())
+        first, second = _pair(name, self.trial)
+        first, second = 6 * first, 6 * second
         for place, number in enumerate(numbers):
-            a, b = self.uniform(f"{name} {place}", 2).tolist()
+            a, b = _pair(f"{name} {place}", self.trial)
             x = math.asinh(min(max(number, -1e9), 1e9))
             first, second = first + x * (0.5 + a), second + x * (0.5 + b)
         return 0.5 + 0.2 * (math.sin(first) + math.sin(second))

@@ -176,7 +176,7 @@ class Mender:
             near |= {n - 2, n + 2, 2 * n, n // 2, 1, 2, *self._whole_numbers}
         # An exponent or a factor of 1 is one that is left out.
         least = 2 if above and above.op in ("power", "multiply") else 1
-        if is_script(path) or above and above.op in ("over", "integral"):
+        if is_script(path) or not above or above.op in ("over", "integral", "row"):
             least = 0
         for other in sorted(near - {n}, key=lambda m: (abs(m - n), m)):
             if other >= least:

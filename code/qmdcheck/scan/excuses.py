@@ -22,8 +22,11 @@ _SELDOM_MEANT = ("sign", "number", "exponent", "exponent lost", "fraction swappe
 
 
 def _is_a_condition(step: Step) -> bool:
-    is_congruence = "equiv" in step.source(step.relation)
-    return is_congruence or step.is_alone and not step.is_claimed
+    return step.is_alone and not step.is_claimed
+
+
+def _is_a_congruence(step: Step) -> bool:
+    return "equiv" in step.source(step.relation)
 
 
 def _has_differentials(atoms: Atoms) -> bool:
@@ -49,14 +52,15 @@ def excuses_algebra(step: Step, atoms: Atoms) -> bool:
     may_be_complex = "i" in atoms.sides[0] or "i" in atoms.sides[1]
     is_infinite = "infty" in (signless(step.left).key, signless(step.right).key)
     is_misread = may_be_complex or _has_differentials(atoms) or _has_loose_slash(step)
-    return is_misread or is_infinite or _is_a_condition(step)
+    return is_misread or is_infinite or _is_a_congruence(step)
 
 
 def excuses_arithmetic(step: Step, atoms: Atoms) -> bool:
     """The base of log and the unit of an angle are not printed; 0 = 1 is meant."""
     has_unit = any(n.text in ("log", "sin", "cos", "tan") for n in atoms.nodes)
     is_absurd = all(last_place(side) for side in (step.left, step.right))
-    return has_unit or is_absurd or step.is_posed() or _is_a_condition(step)
+    is_unclaimed = step.is_posed() or _is_a_condition(step) or _is_a_congruence(step)
+    return has_unit or is_absurd or is_unclaimed
 
 
 def excuses_form(step: Step, form: Form) -> bool:
@@ -69,14 +73,18 @@ def excuses_form(step: Step, form: Form) -> bool:
         return False
     is_named = bool(names) and (step.is_alone or not step.place)
     is_valued = any(side.is_literal() for side in sides) and step.size < _LEAST_VALUED
+    is_posed = step.is_posed() and atoms.ops.isdisjoint(("over", "integral"))
     is_solved = step.is_alone and (step.has_zero_side or is_valued)
-    return is_named or is_solved or step.is_posed() or step.is_a_definition
+    return is_named or is_solved or is_posed or step.is_a_definition
 
 
 def is_weak(step: Step, form: Form) -> bool:
-    """Whether its equations may not be meant here, so that only an evident slip counts."""
-    is_short = form.restates(step) and len(form.atoms.nodes) < _LEAST_RESTATED
-    return is_short or not all(map(step.shares_a_section, form.uses))
+    """Whether the form may not be claimed at all, so that only a stray mark counts."""
+    is_restated = bool(form.uses) and form.restates(step)
+    is_short = is_restated and len(form.atoms.nodes) < _LEAST_RESTATED
+    is_derived = any(use.formula is step.formula for use in form.uses)
+    is_condition = _is_a_condition(step) and not is_derived
+    return is_short or is_condition or not all(map(step.shares_a_section, form.uses))
 
 
 def _has_a_special_case(repair: Repair) -> bool:
@@ -117,7 +125,7 @@ def _is_another_case(repair: Repair) -> bool:
     if mend.kind == "sign" and len(mend.path) == 1 and repair.restates:
         return True
     # f(L) and f(c) may be one formula, with a capital that is no matrix.
-    if mend.kind in OF_MATRICES and repair.restates:
+    if mend.kind in ("factors swapped", "transpose added") and repair.restates:
         return any(rule.pattern for rule in repair.form.rules)
     return is_bare(side) and any(rule.gives(side) for rule in repair.form.rules)
 
@@ -146,7 +154,8 @@ def is_excused(repair: Repair) -> bool:
     step, proof = repair.step, repair.proof
     if not proof or _has_a_special_case(repair):
         return True
-    if not all(map(step.shares_a_section, repair.form.uses)):
+    is_far = not all(map(step.shares_a_section, repair.form.uses))
+    if is_far or _is_a_condition(step) and not proof.rules:
         return not repair.mend.is_a_stray_mark
     # The equations of its form may play no part in the mend.
     needs_none = bool(repair.form.rules) and not proof.rules

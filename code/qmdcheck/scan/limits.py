@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 MOST_OPERATIONS = 200_000
 MOST_FOR_A_SEARCH, MOST_BETWEEN_EQUALS = 3_500, 15_000
+# A long step has more mends, and is allowed this much for each printed term.
+SEARCH_PER_TERM = 60
 # What is charged for building a mended side, and for reading a mended formula.
 BUILDING_COST, READING_COST = 4, 100
 LONGEST_FORMULA = 20_000

@@ -47,8 +47,10 @@ class Lookalikes:
     def _restores_a_copy(self, mend: Mend) -> bool:
         """Any sign or subscript is printed somewhere, so those alone show nothing."""
         for old, new in islice(mend.changes(), _LEVELS):
-            inner = signless(new.bare()).bare()
-            if self._counts[old.key] == 1 and inner.args and not is_name(inner):
+            inner = new.bare()
+            is_slight = mend.kind == "sign" and old is mend.path[-1]
+            is_slight |= not inner.args or is_name(signless(inner).bare())
+            if self._counts[old.key] == 1 and not is_slight:
                 own = sum(term.key == new.key for term in old.walk())
                 return self._counts[new.key] > own
         return False

@@ -22,7 +22,7 @@ MARKS_LOST = ("root lost", "inverse lost", "transpose lost")
 # These are many, or slow to try, and seldom needed.
 _TRIED_LATE = (
     *("root added", "inverse added", "exponent", "brackets", "brackets lost", "limit"),
-    "indices swapped",
+    *("indices swapped", "transpose added", "factors swapped"),
 )
 
 

@@ -69,8 +69,9 @@ class Repair:
         return (
             not self.mends_two_steps,
             self.spoils_a_step and self.is_left,
-            not self.mend.restores_a_copy,
+            not self.mend.is_a_stray_mark,
             not self.mend.is_plain or is_unbracketed,
+            not self.mend.restores_a_copy,
             self.mend.kind.startswith(("factor", "denominator")) or is_unbracketed,
             self.is_left,
             LIKELIEST_FIRST.index(self.mend.kind),

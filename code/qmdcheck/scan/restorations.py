@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from qmdcheck.formula.tree import Node, number, spanning, symbol
-from qmdcheck.scan.atoms import is_name, is_unknown_call, moment
+from qmdcheck.scan.atoms import is_built_in, is_name, is_unknown_call, moment
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.edits import Mender
 from qmdcheck.scan.mends import MARKS_LOST, Mend
@@ -45,10 +45,13 @@ class Restorer:
         self.step, self.form, self._mender = mender.step, form, mender
         atoms = form.atoms
         # An atom that stands twice on one side may cancel, but many seldom do.
-        may_cancel = len(atoms.unmatched - atoms.loose) < 2
+        may_cancel = len(atoms.unmatched - atoms.loose) < 2 or bool(atoms.loose)
         self._loose = atoms.loose if may_cancel else atoms.unmatched
         self._loose = self._loose if must_balance else set()
-        self._is_balanced = not atoms.loose and (may_cancel or form.is_spelt_out)
+        # A size may hide in dots, and a parameter may drop out of an integral.
+        is_total = self.step.right.is_literal() and "integral" in atoms.ops
+        is_spare = atoms.loose <= atoms.whole.keys() or is_total
+        self._is_balanced = is_spare and (may_cancel or form.is_spelt_out)
         self._covered: dict[str, set[str]] = {}
 
     @cached_property
@@ -84,6 +87,10 @@ class Restorer:
         for mend in self._mender.edits:
             if mend.kind in MARKS_LOST and self._is_open(mend.path):
                 yield mend
+
+    def signs(self) -> Iterator[Mend]:
+        edits = self.edits(likely=True)
+        return (mend for mend in edits if mend.kind in ("sign", "minus added"))
 
     def _may_balance(self, mend: Mend) -> bool:
         may_balance = self._is_balanced or self.covers(*mend.parts)
@@ -135,9 +142,12 @@ class Restorer:
             old = self.step.printed(node)
             if node.op == "call":
                 yield from self._calls(path, calls)
-            if not is_name(node):
+            is_limit = bool(above and above.bound()) and not is_value(path)
+            if not (is_name(node) or is_limit and node.op == "number"):
                 continue
             others = scripts if is_script(path) else values
+            if is_limit or path[2:] and path[-3].op == "integral":
+                others = [*others, Part(symbol("infty", *node.span), r"\infty", "")]
             if above and above.op == "power" and above.args[0].bare() is node:
                 others = [*others, Part(symbol("e", *node.span), "e", "")]
             if above and above.op == "multiply" and above.args[0].key == "number:2()":
@@ -153,11 +163,20 @@ class Restorer:
         head, old = node.args[0], self.step.printed(node.args[0])
         heads = {c.node.args[0].key: c for c in calls if is_name(c.node.args[0])}
         heads.pop(head.key, None)
-        for part in heads.values() if is_name(head) else ():
-            other = part.node.args[0]
+        others = [
+            (other, call.text[: other.end - other.start])
+            for call in heads.values()
+            if (other := call.node.args[0]).start == call.node.start
+        ]
+        if len(node.args) == 2 and head.op == "symbol":
+            others += [
+                (symbol(name, *head.span), text)
+                for name, text in _functions_like(node).items()
+                if name not in heads and name != head.key
+            ]
+        for other, text in others if is_name(head) else ():
             new = node.with_args((other, *node.args[1:]))
-            if part.node.start == other.start and self.covers(node, new):
-                text = part.text[: other.end - other.start]
+            if self.covers(node, new):
                 words = f"with {text} for the marked {old}"
                 yield Mend(
                     "function", path, new, *head.span, f" {text} ", words, (node, new)
@@ -172,15 +191,19 @@ class Restorer:
     def parts(self, *, likely: bool) -> Iterator[Mend]:
         """A factor, a denominator, an exponent or a term, put back."""
         has_order = has_matrices(self.form.atoms)
+        # What is left of a term may happen to stand on the other side too.
+        places = self.open
+        if self._loose:
+            places = list(dict.fromkeys((*places, *self._mender.printed)))
         for side in self._mender.sides:
             factors = self._missing(side, _OF_FACTORS, 2, likely)
-            for path in self.open if factors else ():
+            for path in places if factors else ():
                 if path[0] is side and _takes_a_factor(path):
                     for factor in factors:
                         yield from self._with_factor(path, factor, has_order)
         for side in self._mender.sides:
             terms = self._missing(side, _OF_TERMS, 1, likely)
-            for path in self.open if terms else ():
+            for path in places if terms else ():
                 if path[0] is side and _takes_a_term(path):
                     for term in terms:
                         yield from self._with_term(path, term)
@@ -221,13 +244,18 @@ class Restorer:
         has_fraction = within == "divide" or any(f.bare().op == "divide" for f in own)
         # A factor that the term has already is an exponent, which is tried elsewhere.
         is_new = factor.key not in {
-            (f.args[0] if f.op == "power" else f).key for f in own
+            (f.args[f.op == "divide"] if f.op in ("power", "divide") else f).key
+            for f in own
         }
+
+        if above and within == "divide" and above.args[1].key == factor.key:
+            is_new = False
 
         def mend(kind: str, new: Node, tex: str, words: str) -> Mend:
             return Mend.of_term(kind, path, new, tex, words, factor)
 
-        if source == "power" and within != "power" and is_single:
+        is_exponent = source == "power" or is_name(factor) and is_name(node)
+        if is_exponent and within != "power" and is_single:
             new, words = (
                 spanning("power", node, factor),
                 f"with the exponent {text} on {old}",
@@ -270,6 +298,15 @@ def _placed(side: Node) -> Iterator[tuple[Node, str]]:
             yield node, "script" if is_script(path) else above.op if above else "side"
         if node.op == "integral":
             yield from ((variable, "") for variable in node.args[0].args)
+
+
+def _functions_like(call: Node) -> dict[str, str]:
+    """The common functions that may be meant, though the step does not print them."""
+    if moment(call):
+        return {"E": "E", "Var": r"\operatorname{Var}"}
+    if call.args[0].key in ("sin", "cos"):
+        return {"sin": r"\sin", "cos": r"\cos"}
+    return {"exp": r"\exp", "log": r"\log"} if is_built_in(call) else {}
 
 
 def _bracketed(term: Node, text: str) -> str:

@@ -14,6 +14,7 @@ from qmdcheck.scan.limits import (
     MOST_BETWEEN_EQUALS,
     MOST_FOR_A_SEARCH,
     READING_COST,
+    SEARCH_PER_TERM,
     GivenUp,
 )
 from qmdcheck.scan.lookalikes import Lookalikes
@@ -36,7 +37,8 @@ class Search:
 
     def best(self) -> Repair | None:
         found: list[Repair] = []
-        allowance = MOST_BETWEEN_EQUALS if self._around else MOST_FOR_A_SEARCH
+        allowance = max(MOST_FOR_A_SEARCH, SEARCH_PER_TERM * self.step.size)
+        allowance = MOST_BETWEEN_EQUALS if self._around else allowance
         with suppress(GivenUp), self.meter.allowing(allowance):
             for repair in islice(self._repairs(), _MOST_REPAIRS):
                 with self.meter.allowing(None):
@@ -84,7 +86,10 @@ class Search:
         for form in sorted(forms, key=lambda f: (*_imbalance(f), -len(f.rules))):
             if not any(set(form.rules) <= set(other.rules) for other in chosen):
                 chosen.append(form)
-        return chosen[:_MOST_FORMS]
+        # A rule may spoil what holds as printed, as when it gives a bound variable.
+        printed = [f for f in forms if not f.rules and len(f.atoms.loose) < 2]
+        is_there = any(not form.rules for form in chosen[:_MOST_FORMS])
+        return chosen[:_MOST_FORMS] + ([] if is_there else printed)
 
     def _repairs(self) -> Iterator[Repair]:
         mender, inquiry = self._mender, self.inquiry
@@ -92,10 +97,12 @@ class Search:
         sieves = {r: Sieve(inquiry, r.form) for r in restorers if r.can_balance()}
         yield from self._with_new_forms(hidden.marks_in_names(mender))
         for restorer, sieve in sieves.items():
-            yield from sieve.repairs(Lookalikes(mender, restorer, self.meter).mends())
-        for restorer, sieve in sieves.items():
             yield from sieve.repairs(restorer.marks())
         yield from self._in_weak_forms()
+        for restorer, sieve in islice(sieves.items(), 1):
+            yield from sieve.repairs(restorer.signs())
+        for restorer, sieve in sieves.items():
+            yield from sieve.repairs(Lookalikes(mender, restorer, self.meter).mends())
         for restorer, sieve in sieves.items():
             yield from sieve.repairs(restorer.edits(likely=True))
         nearest = list(sieves.items())[: 2 if self._around else 1]

@@ -14,6 +14,7 @@ from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.trial import Trial
 
+_MOST_UNDEFINED = 3
 _OF_SHAPES = (
     "symbol",
     "function",
@@ -52,9 +53,12 @@ class Sieve:
         """Trials in which the step is false, or one in which a side is undefined."""
         if self._failures or not (setting := next(decide.settings(self.form), None)):
             return self._failures
-        trial = Trial(Draw(setting, 0), self.meter)
-        is_defined = [trial.may_agree(s, s) for s in (self.form.left, self.form.right)]
-        return [trial] if sum(is_defined) == 1 else []
+        sides = self.form.left, self.form.right
+        for number in range(_MOST_UNDEFINED):
+            trial = Trial(Draw(setting, number), self.meter)
+            if defined := sum(trial.may_agree(side, side) for side in sides):
+                return [trial] if defined == 1 else []
+        return []
 
     def _may_change_roles(self, mend: Mend) -> bool:
         """Whether the slip may have changed which atoms are arrays, or random."""

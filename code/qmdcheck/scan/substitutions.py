@@ -16,6 +16,7 @@ from qmdcheck.scan.atoms import (
     signless,
 )
 from qmdcheck.scan.definitions import Form, slots
+from qmdcheck.scan.paths import is_script
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
@@ -96,6 +97,7 @@ def _is_assumed(repair: Repair) -> bool:
     is_changed = (
         mend.kind.endswith("lost") or mend.kind not in _RENAMINGS and not mend.path[1:]
     )
+    is_changed |= mend.kind == "factor" and repair.restates
     return step.cites_a_hypothesis() or step.is_posed() and is_changed
 
 
@@ -121,9 +123,18 @@ def _only_reorders(repair: Repair) -> bool:
     )
 
 
+def _renumbers(repair: Repair) -> bool:
+    """Whether one digit of a subscript is out of place in a long step."""
+    mend = repair.mend
+    is_digit = mend.kind == "symbol" and mend.path[-1].op == "number"
+    return is_digit and is_script(mend.path) and repair.step.size >= 3 * _LEAST_SIZE
+
+
 def _removes_a_stray(repair: Repair) -> bool:
     """A lone step may define a symbol, and any step may set one to 0 or 1."""
     mend, atoms = repair.mend, repair.form.atoms
+    if _renumbers(repair):
+        return False
     own = atoms.loose & atoms.sides[not repair.is_left].keys()
     if not mend.parts or own.isdisjoint(atoms.held_by(repair.form.of(mend.parts[0]))):
         return False
@@ -169,15 +180,18 @@ def _is_a_variant(repair: Repair) -> bool:
     is_renamed = mend.kind == "symbol" and repair.step.is_alone and new - own
     is_extended = old & own & form.atoms.unshared
     is_outermost = all(term.op in ("add", "group") for term in mend.path[:-1])
-    has_another_term = mend.kind.startswith("term") and is_outermost
+    has_another_term = mend.kind.startswith("term") and (
+        is_outermost or form.atoms.has_events()
+    )
     return has_another_term or bool(is_renamed or is_extended)
 
 
 def _has_a_given_value(repair: Repair) -> bool:
     parts = [signless(part) for part in repair.mend.parts]
     keys = {part.key for part in parts}
+    is_dropped = repair.mend.kind not in _RENAMINGS
     return any(
-        value.key in keys or value.is_literal()
+        value.key in keys or is_dropped and value.is_literal()
         for part in parts
         for value in repair.inquiry.definitions.values_of(part, repair.step)
     )
@@ -196,12 +210,14 @@ def _is_a_relative(repair: Repair) -> bool:
         return False
     names = (part.args[0] if part.op == "call" else part for part in mend.parts)
     letters = {name.stem().text.partition("_")[0] for name in names}
-    return len(letters) == 1 or mend.kind == "indices swapped"
+    return (
+        len(letters) == 1 and not _renumbers(repair) or mend.kind == "indices swapped"
+    )
 
 
 def _is_a_point(repair: Repair) -> bool:
     """df(a)/dx is the derivative at a."""
-    links = pairwise(repair.mend.path)
+    links = () if is_script(repair.mend.path) else pairwise(repair.mend.path)
     return any(a.op == "derivative" and b is not a.args[0] for a, b in links)
 
 
@@ -218,6 +234,13 @@ def _rests_on_conditioning(repair: Repair) -> bool:
         return repair.step.is_alone
     is_averaged = any(map(moment, mend.path[:-1]))
     return is_averaged and any(term.op == "call" for term in _dropped(repair))
+
+
+def _has_mean_zero(repair: Repair) -> bool:
+    """A term may have left a mean on the right because its own mean is 0."""
+    mend = repair.mend
+    is_summand = mend.kind == "term" and bool(mend.path[1:] and moment(mend.path[-2]))
+    return is_summand and not repair.is_left
 
 
 def _only_cancels(repair: Repair) -> bool:
@@ -246,5 +269,5 @@ _REASONS = (
         _may_be_known,
     ),
     *(_is_a_relative, _is_a_point, _rests_on_conditioning),
-    *(_applies_an_operator, _rests_on_values),
+    *(_applies_an_operator, _rests_on_values, _has_mean_zero),
 )

@@ -101,4 +101,52 @@ def test_a_search_that_is_given_up_reports_nothing(mends, monkeypatch):
     tex = r"(a + b)(c + u) = a c + a u + b c + b c"
     assert mends(tex)
     monkeypatch.setattr("qmdcheck.scan.search.MOST_FOR_A_SEARCH", 20)
+    monkeypatch.setattr("qmdcheck.scan.search.SEARCH_PER_TERM", 0)
     assert mends(tex) == []
+
+
+@pytest.mark.parametrize(
+    ("tex", "words"),
+    [
+        (r"(c - u) (\sqrt{c} + u) = c^2 - u^2 + c (u - u)", r"without the root in"),
+        (r"\sqrt{u} (c + v) = c u + v u", r"without the root in \sqrt{u}"),
+        (r"E[c Z] = c^2 E[Z^2] - c^2 E[Z]^2", r"with \operatorname{Var} for"),
+        (r"\int_0^v 2 x \, dx = (v - u)(v + u)", "with u for the marked 0"),
+        (r"\log(u \, e^{c/2}) = \log u + \frac{1}{2}", "with the factor c on"),
+        (
+            r"\frac{(u - c v)^3 + (u - c)^2}{w} = \frac{(u - c v)^2 (u - c v + 1)}{w}",
+            "with c v for c",
+        ),
+        (r"u^2 = c \Rightarrow (\sqrt{u} + c) u = u^2 + c u", "without the root"),
+    ],
+)
+def test_the_likeliest_mend_is_shown(mends, tex, words):
+    ((shown, mended),) = mends(tex)
+    assert shown.startswith(words)
+    assert mends(mended) == []
+
+
+def test_a_copied_term_is_restored_on_a_small_allowance(mends, monkeypatch):
+    monkeypatch.setattr("qmdcheck.scan.search.MOST_FOR_A_SEARCH", 900)
+    monkeypatch.setattr("qmdcheck.scan.search.SEARCH_PER_TERM", 0)
+    left = r"\log [a^k b^m (1 + u)^3 \exp(h (z - w c)^2)]"
+    right = r"k \log a + m \log b + 3 \log(1 + u) + h (z - w)^2"
+    ((words, _),) = mends(f"{left} = {right}")
+    assert words == "with w c for w"
+
+
+@pytest.mark.parametrize(
+    ("before", "tex"),
+    [
+        ("Write", r"z^+ := \max\{z, 0\}"),
+        ("Then", r"q_j \cdot q_j = 1"),
+        ("Then", r"d(c^2 t Y) = c^2 t \, dY + c^2 Y \, dt + c^2 \, dt \, dY"),
+        ("Then", r"s = c \, E[U] + v \, E[Z] + c^2 = c \, E[U] + c \cdot c"),
+        ("Then", r"s = W^\top Q Q^\top (z + u) = W^\top Q (z + u)"),
+        (r"Let $h(z) = \max(z^2, c z + 1)$.", r"K h(z) = \max(z \cdot z, 1 + c z)"),
+        (r"Let $s = c \sum_{j=1}^n \ln u_j$.", r"s = c \sum_{j=1}^n \log_b u_j"),
+        ("Then", r"s = c + \sum_{j=1}^\infty \frac{0^j}{j!} h(j) = c"),
+    ],
+)
+def test_notation_is_not_taken_for_a_slip(mends, before, tex):
+    assert mends(tex, before) == []
