@@ -81,10 +81,11 @@ def excuses_form(step: Step, form: Form) -> bool:
 def is_weak(step: Step, form: Form) -> bool:
     """Whether the form may not be claimed at all, so that only a stray mark counts."""
     is_restated = bool(form.uses) and form.restates(step)
-    is_short = is_restated and len(form.atoms.nodes) < _LEAST_RESTATED
+    is_short = len(form.atoms.nodes) < _LEAST_RESTATED
+    is_new = is_restated and (is_short or step.is_introduced())
     is_derived = any(use.formula is step.formula for use in form.uses)
     is_condition = _is_a_condition(step) and not is_derived
-    return is_short or is_condition or not all(map(step.shares_a_section, form.uses))
+    return is_new or is_condition or not all(map(step.shares_a_section, form.uses))
 
 
 def _has_a_special_case(repair: Repair) -> bool:

@@ -22,7 +22,7 @@ from qmdcheck.scan.mends import Mend
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.restorations import Restorer
 from qmdcheck.scan.sieve import Sieve
-from qmdcheck.scan.substitutions import is_short
+from qmdcheck.scan.substitutions import is_short, only_reorders
 
 _MOST_FORMS, _MOST_INQUIRIES, _MOST_REPAIRS, _MOST_LOOSE = 3, 3, 8, 2
 
@@ -42,6 +42,8 @@ class Search:
         with suppress(GivenUp), self.meter.allowing(allowance):
             for repair in islice(self._repairs(), _MOST_REPAIRS):
                 with self.meter.allowing(None):
+                    if not found and _shows_a_hypothesis(repair):
+                        return None
                     if is_excused(repair):
                         continue
                     found.append(repair)
@@ -142,6 +144,12 @@ class Search:
                 if proof and mended.left.key != mended.right.key:
                     form = proof.with_sides(step.left, step.right)
                     yield Repair(self.inquiry, mend, mended, form)
+
+
+def _shows_a_hypothesis(repair: Repair) -> bool:
+    """Sides that differ only by a factor: any other mend puts it in another place."""
+    is_factor = repair.mend.kind == "factor" and not repair.mend.is_plain
+    return is_factor and only_reorders(repair) and not repair.mends_two_steps
 
 
 def _imbalance(form: Form) -> tuple[bool, int]:

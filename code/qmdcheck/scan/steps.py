@@ -15,6 +15,9 @@ _POSED = re.compile(
     r"|updat\w+|fixed point|subject to|must|wrong\w*|mistak\w+|incorrect\w*|false)\b",
     re.IGNORECASE,
 )
+_INTRODUCED = re.compile(
+    r"\b(let|take|taking|put|define|choose|consider|with)\W*$", re.IGNORECASE
+)
 _DEFINING = re.compile(r":|colon|triangleq|def|doteq")
 _SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
 _NEW_SECTION = re.compile(
@@ -105,6 +108,10 @@ class Step:
         """Whether its sign bears a label, such as H_0, that is no reference."""
         sign = self.source(self.relation)
         return ("overset" in sign or "stackrel" in sign) and "ref" not in sign
+
+    def is_introduced(self) -> bool:
+        """Whether it stands alone, straight after a word such as "let" or "take"."""
+        return self.is_alone and bool(_INTRODUCED.search(self.formula.before()[-40:]))
 
     def is_posed(self) -> bool:
         """Whether it stands alone, after words that ask to solve it or to assume it."""

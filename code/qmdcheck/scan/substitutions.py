@@ -92,7 +92,7 @@ def is_short(step: Step, form: Form) -> bool:
 
 
 def _is_assumed(repair: Repair) -> bool:
-    """An equation to solve or assume may add to an earlier one, or omit an outer part."""
+    """An equation to solve or assume may extend an earlier one, or omit a part."""
     step, mend = repair.step, repair.mend
     is_changed = (
         mend.kind.endswith("lost") or mend.kind not in _RENAMINGS and not mend.path[1:]
@@ -101,7 +101,7 @@ def _is_assumed(repair: Repair) -> bool:
     return step.cites_a_hypothesis() or step.is_posed() and is_changed
 
 
-def _only_reorders(repair: Repair) -> bool:
+def only_reorders(repair: Repair) -> bool:
     """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
 
     has_order = has_matrices(repair.form.atoms)
@@ -127,6 +127,8 @@ def _renumbers(repair: Repair) -> bool:
     """Whether one digit of a subscript is out of place in a long step."""
     mend = repair.mend
     is_digit = mend.kind == "symbol" and mend.path[-1].op == "number"
+    # Under a mean, X_1 and X_2 may have the same law.
+    is_digit &= not any(map(moment, mend.path))
     return is_digit and is_script(mend.path) and repair.step.size >= 3 * _LEAST_SIZE
 
 
@@ -156,12 +158,11 @@ def _rests_on_values(repair: Repair) -> bool:
     return any(rule.body.is_literal() for rule in repair.form.rules)
 
 
-def _extends_a_name(repair: Repair) -> bool:
-    return (
-        repair.mend.kind not in _RENAMINGS
-        and is_bare(repair.mend.path[0])
-        and len(repair.mend.path) == 1
-    )
+def _changes_a_name(repair: Repair) -> bool:
+    """A name that is a whole side gains a part, or is replaced where it is defined."""
+    mend, is_defined = repair.mend, repair.is_left and repair.step.is_alone
+    is_changed = mend.kind not in _RENAMINGS or is_defined
+    return is_changed and is_bare(mend.path[0]) and len(mend.path) == 1
 
 
 def _is_carried_on(repair: Repair) -> bool:
@@ -260,9 +261,9 @@ def _only_cancels(repair: Repair) -> bool:
 
 _REASONS = (
     *(
-        _only_reorders,
+        only_reorders,
         _removes_a_stray,
-        _extends_a_name,
+        _changes_a_name,
         _is_assumed,
         _is_carried_on,
         _is_a_variant,

@@ -139,6 +139,12 @@ def test_a_copied_term_is_restored_on_a_small_allowance(mends, monkeypatch):
     ("before", "tex"),
     [
         ("Write", r"z^+ := \max\{z, 0\}"),
+        (
+            r"Let $h(u, c) = (u - c) / (2 + c^3)$. Now take",
+            r"h(u, c) = u - c / (2 + c^3)",
+        ),
+        ("Then", r"s = E[E[h(U_1) | Z] E[h(U_2) | Z] c^2] = c^2 E[E[h(U_1) | Z]^2]"),
+        (r"Here $Cov(U, V) = c$.", r"U = c V + \sqrt{1 - c^2} \, W"),
         ("Then", r"q_j \cdot q_j = 1"),
         ("Then", r"d(c^2 t Y) = c^2 t \, dY + c^2 Y \, dt + c^2 \, dt \, dY"),
         ("Then", r"s = c \, E[U] + v \, E[Z] + c^2 = c \, E[U] + c \cdot c"),
