@@ -6,7 +6,7 @@ from bookbuild.cells import pieces
 from bookbuild.checks import Check, Checks
 from bookbuild.citation import Citation, permanent_link
 from bookbuild.displays import one_line
-from bookbuild.hypotheses import Text
+from bookbuild.hypotheses import Text, unchecked
 from bookbuild.markdown import (
     bullets,
     code,
@@ -64,7 +64,7 @@ class About:
         has_checks = own or any(c.cell.claim == label for c in self.checks.all)
         body = {
             "Checked": self._checked(page, result),
-            "Not checked": self.text.unchecked(page.document, result),
+            "Not checked": bullets(unchecked(page.document, result)),
             "Typo audit": self._audit(result),
             "Hypotheses": self.text.hypotheses(result),
             "Counterexamples": self._counterexamples(result),

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
 
 from bookbuild.markdown import bullets, count, series
 from bookbuild.outline import Target
@@ -9,7 +10,7 @@ from qmdcheck.document import Document, Result
 from qmdcheck.evidence import Evidence, SlipTotals
 from qmdcheck.text.claims import ARGUMENT, STATEMENT
 from qmdcheck.text.records import CONVENIENT, NEEDED, UNCHECKED, HypothesisRecord
-from qmdcheck.text.spans import MarkedSpan, marked_spans, without_formulas
+from qmdcheck.text.spans import marked_spans, without_formulas
 
 SPAN_ATTRIBUTES = re.compile(r"\]\{[#.][^{}]*\}|(?<=\$\$) *\{#[^{}]*\}")
 
@@ -33,8 +34,25 @@ def standing(hypothesis: HypothesisRecord, labels: dict[str, Target]) -> str:
 
 
 def described(hypothesis: HypothesisRecord, labels: dict[str, Target]) -> str:
-    how = "evaluated as printed" if hypothesis.evaluated else "not evaluated"
-    return f"{quoted(hypothesis.text)} ({how}) is {standing(hypothesis, labels)}."
+    how = "" if hypothesis.evaluated else " (not evaluated)"
+    return f"{quoted(hypothesis.text)}{how} is {standing(hypothesis, labels)}."
+
+
+@cache
+def _unchecked_spans(document: Document) -> list[tuple[int, int]]:
+    marked = marked_spans(without_formulas(document))
+    spans = [(s.start, s.end) for s in marked if "unchecked" in s.classes]
+    spans += [div.body for div in document.divs if "unchecked" in div.classes]
+    return sorted(spans)
+
+
+def unchecked(document: Document, result: Result) -> list[str]:
+    """The parts of its statement that the page itself marks as unchecked."""
+    return [
+        quoted(document.text[start:end])
+        for start, end in _unchecked_spans(document)
+        if result.span.holds(start)
+    ]
 
 
 class Text:
@@ -43,10 +61,7 @@ class Text:
     def __init__(self, run: Evidence, labels: dict[str, Target]) -> None:
         self._labels = labels
         self._hypotheses, self._records = defaultdict(list), defaultdict(list)
-        self._verdicts, self._spans = (
-            defaultdict(list),
-            dict[Document, list[MarkedSpan]](),
-        )
+        self._verdicts = defaultdict(list)
         owners = {}
         for hypothesis in run.hypotheses.values():
             self._hypotheses[hypothesis.owner].append(hypothesis)
@@ -77,14 +92,3 @@ class Text:
             f"Of {count(total, 'formula')} within its sentences, the checks "
             f"evaluate or use {total - statuses[UNCHECKED]}{unread}."
         )
-
-    def unchecked(self, document: Document, result: Result) -> str:
-        """The parts of its statement that the page itself marks."""
-        if document not in self._spans:
-            self._spans[document] = marked_spans(without_formulas(document))
-        spans = [
-            (s.start, s.end) for s in self._spans[document] if "unchecked" in s.classes
-        ]
-        spans += [div.body for div in document.divs if "unchecked" in div.classes]
-        own = sorted(span for span in spans if result.span.holds(span[0]))
-        return bullets(quoted(document.text[start:end]) for start, end in own)

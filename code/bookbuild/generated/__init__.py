@@ -10,6 +10,7 @@ from qmdcheck.document import Div
 FROM_THE_TEXT: dict[str, Callable[[Project], str]] = {
     "argued": evidence.argued,
     "assumed": evidence.assumed,
+    "unchecked": evidence.unchecked_parts,
     "graph": evidence.dependencies,
     "library": library.reference,
     "index": index.entries,

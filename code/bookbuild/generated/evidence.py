@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from bookbuild.checks import Checks
-from bookbuild.hypotheses import described
+from bookbuild.hypotheses import described, unchecked
 from bookbuild.markdown import bullets, count, layout, literal, series, table
 from bookbuild.outline import targets
 from bookbuild.project import Project
@@ -216,6 +216,16 @@ def argued(project: Project) -> str:
         "No check evaluates these displays, so every slip in them counts as missed."
     )
     return "\n".join([opening, "", *items])
+
+
+def unchecked_parts(project: Project) -> str:
+    items = [
+        f"@{result.label}: {part}"
+        for page in project.pages
+        for result in page.document.results
+        for part in unchecked(page.document, result)
+    ]
+    return layout("compact", bullets(items)) if items else "None is marked."
 
 
 def assumed(project: Project) -> str:

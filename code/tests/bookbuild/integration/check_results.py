@@ -67,12 +67,23 @@ def test_each_hypothesis_is_listed_with_its_counterexample_or_its_substitute(vis
     page = visit("chapters/12-shrinkage.html")
     stein = field(page, "thm-stein-identity", "Hypotheses")
     continuity = stein.locator("li", has_text="absolutely continuous")
-    expect(continuity).to_contain_text("(not evaluated) is needed")
+    expect(continuity).to_contain_text("” is needed")
     assert continuity.locator("a[href*='#exm-']").count() > 0
-    expect(stein).to_contain_text("evaluated as printed")
     expect(field(page, "prp-poisson-identity", "Hypotheses")).to_contain_text(
         "convenient"
     )
+
+
+def test_what_no_check_evaluates_is_said_at_the_result_and_in_the_appendix(visit):
+    page = visit("chapters/18-statistical-curvature.html")
+    expect(field(page, "thm-cox-snell", "Hypotheses")).to_contain_text(
+        "“finitely many outcomes” (not evaluated)"
+    )
+    pair = "the model for the pair is regular"
+    page = visit("chapters/01-information.html")
+    expect(field(page, "thm-additivity", "Not checked")).to_contain_text(pair)
+    listed = visit("chapters/c-evidence.html").locator("li", has_text=pair)
+    assert listed.locator("a[href$='#thm-additivity']").count() == 1
 
 
 def test_uses_and_used_by_are_links_both_ways(page):
