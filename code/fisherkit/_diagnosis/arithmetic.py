@@ -50,7 +50,9 @@ def noise(reading: Reading) -> Iterator[Finding]:
         evidence = (
             f"The log-likelihood scatters by about {size:.1g} around a smooth curve."
         )
-    elif rough.kind and (rough.kind != "kinks" or rough.error > limits.MILD_KINKS):
+    elif rough.kind and (
+        rough.kind != "kinks" or reading.roughness > limits.MILD_KINKS
+    ):
         remedy = KINK_REMEDY if rough.kind == "kinks" else NOISE_OR_KINK_REMEDY
         evidence = _ROUGHNESS[rough.kind]
         if rough.wide and reading.valid.any():

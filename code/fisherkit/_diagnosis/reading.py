@@ -48,12 +48,25 @@ class Reading:
         return self.names(set(range(len(self.se))) - fixed)
 
     @property
+    def roughness(self) -> float:
+        """The relative error of a standard error, from the shape across its interval.
+
+        Wide differences may agree with each other, yet fall far more than the ends do.
+        """
+        here, probes = self.found.expansion, self.found.probes
+        assert here is not None
+        if not (here.roughness.kind and probes):
+            return here.roughness.error
+        falls = probes.falls.mean(axis=1).tolist()
+        return max([here.roughness.error, *(x**-0.5 - 1 for x in falls if x > 0)])
+
+    @property
     def digits(self) -> float:
         """Of the least accurate standard error, or 0 if there is none."""
         here = self.found.expansion
         if here is None or not self.valid.any():
             return 0.0
-        worst = max(self.errors[self.valid].max(), here.roughness.error, limits.EPS)
+        worst = max(self.errors[self.valid].max(), self.roughness, limits.EPS)
         worst += self.found.offset
         # Beside these, the point itself comes from a search.
         searched = any(

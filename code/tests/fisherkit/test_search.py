@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, special, stats
+from scipy import integrate, optimize, special, stats
 
 from fisherkit import _thresholds, analyze, fit
 
@@ -141,3 +141,23 @@ def test_constraint_terms_do_not_stall_the_climb(seed):
     report = fit(loglike, rng.uniform(0.6, 1.3, 3))
     assert_allclose(report.theta[1], measured[0], rtol=1e-5)
     assert calls(report) < 600
+
+
+def test_kinks_are_not_mild_if_the_ends_of_an_interval_fall_too_little():
+    """The doses are near the solver's absolute tolerance, so it bends the peak."""
+    times = np.array([0.5, 1, 1.5, 2.5, 4, 6, 8, 12, 18, 24])
+    noise = 0.1 * np.random.default_rng(10).normal(size=10)
+
+    def exact(t):
+        gap = np.exp(-t[1] * times) - np.exp(-t[0] * times)
+        return 4e-5 / t[2] * t[0] / (t[0] - t[1]) * gap
+
+    def solved(t):
+        rates = lambda _, u: [-t[0] * u[0], t[0] * u[0] / t[2] - t[1] * u[1]]
+        return integrate.solve_ivp(rates, (0, 24), [4e-5, 0], t_eval=times).y[1]
+
+    y = np.log(exact([1.2, 0.1, 30])) + noise
+    right = fit(lambda t: -((y - np.log(exact(t))) ** 2) / 0.02, [1.2, 0.1, 30])
+    rough = fit(lambda t: -((y - np.log(solved(t))) ** 2) / 0.02, right.theta)
+    assert rough.se()[0] < right.se()[0] / 2
+    assert [x.cause for x in rough.findings] == ["numerical_noise"]
