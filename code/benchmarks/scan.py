@@ -1,39 +1,36 @@
 """Measure `qmdcheck scan` on folders of documents.
 
-    python code/benchmarks/scan.py FOLDER... [--planted N] [--half even|odd]
+    python code/benchmarks/scan.py FOLDER... [--planted N] [--seed S]
+    python code/benchmarks/scan.py FOLDER --growth
 
-For each folder: the share of displayed equalities that scan decides, its reports, its
-processor time, and how many planted slips it reports. Files are split by the parity of
-a hash of their names, so that one half can be kept from tuning.
+For each folder: the share of displayed equalities that scan decides, its reports and
+its processor time. Then how many planted slips it reports. With --growth: the time for
+one file that holds 1, 2, 4, 8 and 16 copies of some of the folder's Markdown.
 """
 
 import argparse
 import random
+import tempfile
 import time
-import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 from qmdcheck.audit.slips import Slip, edits
 from qmdcheck.commands.inputs import inputs
-from qmdcheck.document import Formula
+from qmdcheck.document import Formula, read_document
 from qmdcheck.formula.errors import NotationFault
 from qmdcheck.scan.atoms import Atoms
+from qmdcheck.scan.batches import collect_seldom, scan
 from qmdcheck.scan.inquiry import Inquiries
 from qmdcheck.scan.mends import OF_MATRICES
 from qmdcheck.scan.proofread import Proofreader, Status, judged
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
 
-HALVES = ("even", "odd")
 AT_THE_SLIP, ELSEWHERE, MISSED = "mended at the slip", "other mend", "missed"
 UNCHANGED, GARBLED = "still confirmed", "not read"
 Confirmed = tuple[Step, list[Formula]]
-
-
-def half_of(path: Path) -> str:
-    return HALVES[zlib.crc32(path.stem.encode()) % 2]
 
 
 def survey(documents: list[list[Formula]]) -> list[Confirmed]:
@@ -119,22 +116,41 @@ def plant(confirmed: list[Confirmed], count: int, seed: int) -> None:
         )
 
 
+def growth(folder: Path) -> None:
+    """Each copy has its own spacing, so that no formula is remembered from another."""
+    text = "\n\n".join(p.read_text() for p in sorted(folder.rglob("*.md"))[::80])
+    with tempfile.TemporaryDirectory() as scratch:
+        for copies in (1, 2, 4, 8, 16):
+            path = Path(scratch, f"{copies}.md")
+            spaced = (
+                text.replace("=", "=" + " " * (copies + i)) for i in range(copies)
+            )
+            path.write_text("\n\n".join(spaced))
+            start = time.process_time()
+            formulas = read_document(path).formulas
+            steps = sum(result.counts.total() for _, result in scan([formulas], 1))
+            seconds = time.process_time() - start
+            displays = sum(formula.display for formula in formulas)
+            print(f"{displays} displays, {steps} steps: {seconds:.1f} s", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--planted", type=int, default=200, help="slips in each sample")
-    parser.add_argument("--half", choices=HALVES)
+    parser.add_argument("--planted", type=int, default=200, help="slips to plant")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--growth", action="store_true")
     options = parser.parse_args()
-    sources = {folder: list(inputs([folder])) for folder in options.folders}
-    for half in [options.half] if options.half else HALVES:
-        confirmed = []
-        for folder, found in sources.items():
-            print(f"{folder.name}, {half} half")
-            chosen = [s.formulas for s in found if half_of(s.document.path) == half]
-            confirmed += survey(chosen)
-        print(f"Planted slips, {half} half")
-        plant(confirmed, options.planted, options.seed)
+    collect_seldom()
+    if options.growth:
+        growth(options.folders[0])
+        return
+    confirmed = []
+    for folder in options.folders:
+        print(folder.name)
+        confirmed += survey([source.formulas for source in inputs([folder])])
+    print("Planted slips")
+    plant(confirmed, options.planted, options.seed)
 
 
 if __name__ == "__main__":

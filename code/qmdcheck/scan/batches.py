@@ -93,10 +93,10 @@ def _proofread(formulas: list[Formula], batch: Batch) -> Result:
 
 def _keep(documents: list[list[Formula]]) -> None:
     _documents[:] = documents
-    _collect_seldom()
+    collect_seldom()
 
 
-def _collect_seldom() -> None:
+def collect_seldom() -> None:
     """Trials make many small objects, and each collection walks every document."""
     gc.set_threshold(50_000, 20, 100)
 
@@ -122,7 +122,7 @@ def scan(documents: list[list[Formula]], jobs: int) -> Iterator[tuple[Batch, Res
     jobs = min(jobs, len(batches))
     if jobs < 2 or displays < _WORTH_A_POOL:
         usual = gc.get_threshold()
-        _collect_seldom()
+        collect_seldom()
         try:
             yield from ((b, _proofread(documents[b.document], b)) for b in batches)
         finally:
