@@ -152,6 +152,13 @@ BUMPS = 2.0  # a relative error e in a standard error is a height of 2e at 1.4 o
 ZOOMS = 10  # halvings, over half of which a kink's fourth difference shrinks 32-fold
 SMOOTH_ZOOM = 0.1  # between the 1/4 of a kink in the curvature and a smooth 1/16
 LEAST_JUMP = 1e-4  # a smaller one moves no standard error by 0.01%
+POLE = 1.0  # no zoom brings a fourth difference under this, even at a logarithmic pole
+AMPLIFIED = 10.0  # noise over rounding, beyond what a plain formula leaves
+DOMINANT_TERM = 0.4  # of a parameter's information: more than an even share of three
+SURROUNDINGS = 8  # standard errors: the true interval, if this one is 4 times too short
+SURROUNDING_STRETCH = 2  # standard errors, in each of which one break is looked for
+SURROUNDING_LINES = 3  # so that the cost does not grow with the parameters
+SECOND_BUMP = 0.5  # of the peak's curvature; a tail that levels off regains far less
 
 # The quasi-Newton climb
 

@@ -259,14 +259,19 @@ def _curvatures_beside(f: Objective, centre: Point, basis: Floats) -> Iterator[F
             yield rough(f, point, basis).information
 
 
-def _worst_spot(
-    f: Objective, centre: Point, direction: Floats
-) -> Literal["jumps", "kinks", ""]:
-    """Zoom in on the largest fourth difference along a line, to see what causes it.
+def is_broken(f: Objective, centre: Point, reach: Floats) -> bool:
+    """Whether a kink or a jump lies within `reach` of `centre`. A pole is neither."""
+    sizes = _zoom(f, centre, reach / limits.WIDE_STEPS[1])
+    least = max(limits.QUIET, limits.MARGIN**2 * f.noise_at(centre))
+    return least < sizes[-1] < limits.POLE and bool(_cause(sizes))
 
-    Halving the step leaves it as it is at a jump, cuts it by 2 to 4 at a kink in the
-    slope or the curvature, and by 16 where the function is smooth.
-    """
+
+def _worst_spot(f: Objective, centre: Point, direction: Floats) -> str:
+    return _cause(_zoom(f, centre, direction))
+
+
+def _zoom(f: Objective, centre: Point, direction: Floats) -> list[float]:
+    """The largest fourth difference along a line, as the step halves around it."""
     grid = np.linspace(-1, 1, 9) * limits.WIDE_STEPS[1]
     heights = f.changes(centre, np.outer(grid, direction))
     sizes = []
@@ -280,6 +285,15 @@ def _worst_spot(
         )
         heights = np.repeat(kept, 2)[:-1]
         heights[1::2] = f.changes(centre, np.outer(grid[1::2], direction))
+    return sizes
+
+
+def _cause(sizes: list[float]) -> Literal["jumps", "kinks", ""]:
+    """What a zoom has closed in on.
+
+    Halving the step leaves a fourth difference as it is at a jump, cuts it by 2 to 4 at
+    a kink in the slope or the curvature, and by 16 where the function is smooth.
+    """
     if sizes[-1] > max(
         max(sizes[len(sizes) // 2 - 1 :]) / limits.NEAR_ONE, limits.LEAST_JUMP
     ):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import _thresholds as limits
-from .findings import KINK_REMEDY, NOISE_OR_KINK_REMEDY, Finding, listing
+from .findings import KINK_REMEDY, NOISE_OR_KINK_REMEDY, SOLVER_REMEDY, Finding, listing
 from .reading import Reading
 
 _ROUGHNESS = {
@@ -50,6 +50,14 @@ def noise(reading: Reading) -> Iterator[Finding]:
         evidence = (
             f"The log-likelihood scatters by about {size:.1g} around a smooth curve."
         )
+    elif found.rough_around:
+        remedy = SOLVER_REMEDY
+        evidence = (
+            f"Within {limits.SURROUNDINGS} standard errors of its peak the "
+            "log-likelihood has other bumps, and kinks or jumps, as it does where a "
+            "loose solver changes its steps. If the peak is such a bump, the estimate "
+            "is off, and a standard error may be several times too small."
+        )
     elif rough.kind and (
         rough.kind != "kinks" or reading.roughness > limits.MILD_KINKS
     ):
@@ -69,7 +77,7 @@ def noise(reading: Reading) -> Iterator[Finding]:
     if reading.lost.any():
         names = listing(reading.names(np.flatnonzero(reading.lost)))
         evidence += f" No standard error can be read for {names}."
-    if reading.valid.any():
+    if reading.valid.any() and not found.rough_around:
         percent = float(f"{100 * 10**-reading.digits:.1g}")
         which = "other standard errors" if reading.lost.any() else "standard errors"
         evidence += f" The {which} may be off by {percent:g}%."

@@ -86,6 +86,11 @@ KINK_REMEDY = (
     "At a kink the curvature depends on the step, however precise the arithmetic: "
     "report `report.profile(...).interval`, bootstrap the fit, or smooth the kink."
 )
+SOLVER_REMEDY = (
+    "Fit again with tighter tolerances in any inner solver, and an absolute tolerance "
+    "far below the smallest value of its solution. If the kinks belong to the model, "
+    "report `report.profile(...).interval`, or bootstrap the fit."
+)
 NOISE_OR_KINK_REMEDY = f"{REMEDIES['numerical_noise']} {KINK_REMEDY}"
 
 

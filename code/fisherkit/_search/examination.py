@@ -25,6 +25,7 @@ from .quasi_newton import climb, outer_product_root
 from .sign import has_run_away, height_above_minimum
 from .squares import by_least_squares
 from .steps import Climb
+from .surroundings import has_rough_surroundings
 from .valley import follow_valley
 from .walk import level_within
 
@@ -43,6 +44,7 @@ class Examination:
     held: tuple[int, ...] = ()
     probes: Probes | None = None
     kinked: bool = False  # the noise at the peak is gone a short way off
+    rough_around: bool = False  # bumps and breaks lie within a few standard errors
     above_minimum: float = 0.0  # of the estimate, if the function is a loss
     offset: float = 0.0  # the error of a standard error, from missing the maximum
     calls: tuple[tuple[str, int], ...] = ()  # by stage
@@ -270,6 +272,7 @@ def _measured(state: State, estimate: Point) -> Examination:
     )
     if state.failure and not unchecked:
         return replace(_failed(f, estimate, state.failure), expansion=here)
+    rough_around = bool(state.probes and has_rough_surroundings(state.probes))
     f.meter.renew()  # what is left takes a few calls for each parameter
     scores = here.whitener.T @ here.derivatives.scores
     features = [
@@ -299,6 +302,7 @@ def _measured(state: State, estimate: Point) -> Examination:
         state.held,
         state.probes,
         kinked,
+        rough_around,
     )
 
 

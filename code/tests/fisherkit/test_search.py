@@ -143,21 +143,57 @@ def test_constraint_terms_do_not_stall_the_climb(seed):
     assert calls(report) < 600
 
 
-def test_kinks_are_not_mild_if_the_ends_of_an_interval_fall_too_little():
-    """The doses are near the solver's absolute tolerance, so it bends the peak."""
+def oral_dose(dose, seed, **tolerances):
+    """The log-likelihood of ten concentrations, in closed form and by a solver."""
     times = np.array([0.5, 1, 1.5, 2.5, 4, 6, 8, 12, 18, 24])
-    noise = 0.1 * np.random.default_rng(10).normal(size=10)
+    noise = 0.1 * np.random.default_rng(seed).normal(size=10)
 
     def exact(t):
         gap = np.exp(-t[1] * times) - np.exp(-t[0] * times)
-        return 4e-5 / t[2] * t[0] / (t[0] - t[1]) * gap
+        return dose / t[2] * t[0] / (t[0] - t[1]) * gap
 
     def solved(t):
         rates = lambda _, u: [-t[0] * u[0], t[0] * u[0] / t[2] - t[1] * u[1]]
-        return integrate.solve_ivp(rates, (0, 24), [4e-5, 0], t_eval=times).y[1]
+        return integrate.solve_ivp(
+            rates, (0, 24), [dose, 0], t_eval=times, **tolerances
+        ).y[1]
 
     y = np.log(exact([1.2, 0.1, 30])) + noise
-    right = fit(lambda t: -((y - np.log(exact(t))) ** 2) / 0.02, [1.2, 0.1, 30])
-    rough = fit(lambda t: -((y - np.log(solved(t))) ** 2) / 0.02, right.theta)
+    return [lambda t, g=g: -((y - np.log(g(t))) ** 2) / 0.02 for g in (exact, solved)]
+
+
+def test_kinks_are_not_mild_if_the_ends_of_an_interval_fall_too_little():
+    """The doses are near the solver's absolute tolerance, so it bends the peak."""
+    exact, solved = oral_dose(4e-5, 10)
+    right = fit(exact, [1.2, 0.1, 30])
+    rough = fit(solved, right.theta)
     assert rough.se()[0] < right.se()[0] / 2
     assert [x.cause for x in rough.findings] == ["numerical_noise"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_peak_that_a_loose_solver_has_narrowed_is_reported(seed):
+    exact, solved = oral_dose(4e-5, seed)
+    right = fit(exact, [1.2, 0.1, 30])
+    rough = fit(solved, right.theta)
+    for report in (rough, analyze(solved, rough.theta)):
+        named = "numerical_noise" in [x.cause for x in report.findings]
+        assert named or (report.se() > right.se() / 2).all()
+
+
+def test_a_tight_solver_gives_the_exact_errors_and_no_finding():
+    exact, solved = oral_dose(4e-5, 0, rtol=1e-9, atol=1e-16)
+    right = fit(exact, [1.2, 0.1, 30])
+    report = fit(solved, right.theta)
+    assert not report.findings
+    assert_allclose(report.se(), right.se(), rtol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_smooth_bumps_and_poles_are_not_blamed_on_a_solver(seed):
+    rng = np.random.default_rng(seed)
+    y, z = rng.standard_cauchy(10), rng.gamma(3, 2, 10)
+    cauchy = lambda t: stats.cauchy.logpdf(y, t[0], abs(t[1])).sum()
+    gamma = lambda t: np.sum(t[0] * np.log(z / t[1]) - z / t[1] - special.gammaln(t[0]))
+    for report in (fit(cauchy, [0, 1]), fit(gamma, [3, 2])):
+        assert not any("other bumps" in x.evidence for x in report.findings)
