@@ -11,6 +11,7 @@ import argparse
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -61,15 +62,22 @@ def trial(rng: np.random.Generator) -> tuple[Any, Any, Any]:
         return path[1:, -1]
 
     def loose(p: Any) -> Any:
+        calls = count()
+
+        def scaled(_: float, u: Any) -> Any:
+            if next(calls) > 1000:
+                raise ArithmeticError("the solver has stalled")
+            return unit * np.array(rates(p, u / unit))
+
         path = solve_ivp(
-            lambda _, u: unit * np.array(rates(p, u / unit)),
+            scaled,
             (0, TIMES[-1]),
             unit * np.array(initial(p)),
             method,
             TIMES,
             rtol=rtol,
         )
-        return path.y[-1] / unit
+        return path.y[-1] / unit if path.success else np.nan * TIMES
 
     y = link(tight(truth)) + sd * rng.normal(size=len(TIMES))
 
@@ -77,7 +85,10 @@ def trial(rng: np.random.Generator) -> tuple[Any, Any, Any]:
         def terms(p: Any) -> Any:
             if not (np.abs(np.log(p / truth)) < 4).all():  # too stiff to solve quickly
                 return np.nan
-            return reduce(-(((y - link(solver(p))) / sd) ** 2) / 2)
+            try:
+                return reduce(-(((y - link(solver(p))) / sd) ** 2) / 2)
+            except ArithmeticError:
+                return np.nan
 
         return terms
 
@@ -109,8 +120,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     generators = (np.random.default_rng([options.seed, i]) for i in range(options.fits))
     counts = Counter(filter(None, map(outcome, generators)))
-    for (size, finding), count in sorted(counts.items()):
-        print(f"{size:12}{finding:17}{count:4}")
+    for (size, finding), number in sorted(counts.items()):
+        print(f"{size:12}{finding:17}{number:4}")
 
 
 if __name__ == "__main__":

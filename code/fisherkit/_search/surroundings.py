@@ -29,19 +29,16 @@ def _suspects(probes: Probes) -> list[int]:
     f, centre, error = here.f, here.centre, here.roughness.error
     if f.noise > limits.NOISY or here.roughness.kind in ("jumps", "ripples"):
         return []  # these are reported as they are
-    rows = np.argsort(-probes.excess)
-    if error < limits.MATERIAL_ROUGHNESS:
-        # The control of a solver's steps amplifies rounding. Its error passes for
-        # information in the few terms where it rivals the solution.
-        plain = centre.rounding
-        if f.problem.size == 1:  # a total is its own largest term, so ask more of it
-            plain = max(plain, f.grain(centre.theta))
-        if error < limits.FEW_DIGITS and f.noise < limits.AMPLIFIED * plain:
-            return []
-        bends = probes.bends
-        carried = bends.max(axis=1) > limits.DOMINANT_TERM * bends.sum(axis=1)
-        rows = rows[carried[rows]]
-    return rows[: limits.SURROUNDING_LINES].tolist()
+    # The control of a solver's steps amplifies rounding, even where it is smooth.
+    plain = centre.rounding
+    if f.problem.size == 1:  # a total is its own largest term, so ask more of it
+        plain = max(plain, f.grain(centre.theta))
+    if error < limits.FEW_DIGITS and f.noise < limits.AMPLIFIED * plain:
+        return []
+    # Its error passes for information in the few terms where it rivals the solution.
+    bends, rows = probes.bends, np.argsort(-probes.excess)
+    carried = bends.max(axis=1) > limits.DOMINANT_TERM * bends.sum(axis=1)
+    return rows[carried[rows]][: limits.SURROUNDING_LINES].tolist()
 
 
 def _is_rough(here: Expansion, line: Floats) -> bool:
