@@ -18,6 +18,7 @@ from qmdcheck.scan.atoms import (
     is_name,
     is_unknown_call,
     scripts,
+    signless,
 )
 from qmdcheck.scan.limits import Meter
 from qmdcheck.scan.steps import Step
@@ -225,7 +226,8 @@ class Form:
 
     def restates(self, step: Step) -> bool:
         """Whether a side was given before: it may be defined anew, or for a case."""
-        for side, rule in product((step.left.bare(), step.right.bare()), self.rules):
+        sides = (signless(side.bare()) for side in (step.left, step.right))
+        for side, rule in product(sides, self.rules):
             is_reversed = is_unknown_call(side) and side.key == rule.body.key
             is_like = rule.pattern and rule.gives(side)
             is_renamed = is_like and all(map(is_name, slots(side)))

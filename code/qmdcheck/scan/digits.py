@@ -67,7 +67,11 @@ class Arithmetic:
                 return Mend(
                     "number", (step.right,), None, result.start, result.end, text, words
                 )
+        # Some edit of the working always comes near a rough value.
+        if self._is_approximate:
+            return None
         for mend in Mender(step, (step.right, step.left)).edits:
-            if (sides := mend.sides(step)) and self.agree(*sides):
+            sides = mend.sides(step)
+            if sides and sides[0].key != sides[1].key and self.agree(*sides):
                 return mend
         return None

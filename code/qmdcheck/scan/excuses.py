@@ -1,11 +1,23 @@
 """Why a step may be false for random values, and yet be what its author means."""
 
+import re
 from itertools import pairwise
 
 from qmdcheck.formula.relations import last_place
-from qmdcheck.scan.atoms import Atoms, is_bare, is_density, moment, signless
-from qmdcheck.scan.definitions import Form
+from qmdcheck.formula.tree import number, spanning
+from qmdcheck.scan.atoms import (
+    Atoms,
+    is_bare,
+    is_capital,
+    is_density,
+    is_name,
+    moment,
+    signless,
+)
+from qmdcheck.scan.definitions import Form, Rule
+from qmdcheck.scan.evidence import may_be_chance
 from qmdcheck.scan.mends import OF_MATRICES
+from qmdcheck.scan.misreadings import may_be_misread
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
@@ -17,6 +29,7 @@ _LEAST_RESTATED = 24
 _LEAST_DERIVED = 8
 # With fewer, a lone step with a number as one side states a fact: e \cdot e = 1.
 _LEAST_VALUED = 11
+_CONSTANT = re.compile(r"C|[Cc]onst(ant)?")
 # Slips that a hypothesis or a change of notation seldom resembles.
 _SELDOM_MEANT = ("sign", "number", "exponent", "exponent lost", "fraction swapped")
 
@@ -29,38 +42,23 @@ def _is_a_congruence(step: Step) -> bool:
     return "equiv" in step.source(step.relation)
 
 
-def _has_differentials(atoms: Atoms) -> bool:
-    """Outside an integral, the d of d(u v) or dt is read as a letter."""
-    leading = [n.args[:-1] for n in atoms.nodes if n.op in ("multiply", "call")]
-    letters = sum(term.key == "d" for terms in leading for term in terms)
-    return letters > 1 and letters == sum(node.key == "d" for node in atoms.nodes)
-
-
-def _has_loose_slash(step: Step) -> bool:
-    r"""Some authors mean a/(b c) by a/b \cdot c."""
-    return any(
-        factor.op == "divide" and "/" in step.reading.tex[a.end : b.start]
-        for node in (*step.left.walk(), *step.right.walk())
-        if node.op == "multiply"
-        for factor in node.args[:-1]
-        for a, b in pairwise(factor.args)
-        if not b.is_literal()
-    )
-
-
-def excuses_algebra(step: Step, atoms: Atoms) -> bool:
-    may_be_complex = "i" in atoms.sides[0] or "i" in atoms.sides[1]
-    is_infinite = "infty" in (signless(step.left).key, signless(step.right).key)
-    is_misread = may_be_complex or _has_differentials(atoms) or _has_loose_slash(step)
-    return is_misread or is_infinite or _is_a_congruence(step)
+def excuses_algebra(step: Step) -> bool:
+    return may_be_misread(step) or _is_a_congruence(step)
 
 
 def excuses_arithmetic(step: Step, atoms: Atoms) -> bool:
     """The base of log and the unit of an angle are not printed; 0 = 1 is meant."""
     has_unit = any(n.text in ("log", "sin", "cos", "tan") for n in atoms.nodes)
+    # In 100 x 0.2 = 20%, the sign only names the unit.
+    has_unit |= "percent" in atoms.ops and any(n.text == "100" for n in atoms.nodes)
     is_absurd = all(last_place(side) for side in (step.left, step.right))
     is_unclaimed = step.is_posed() or _is_a_condition(step) or _is_a_congruence(step)
-    return has_unit or is_absurd or is_unclaimed
+    # E(1) is an unknown function, and [2] is a list.
+    is_notation = any(map(moment, atoms.nodes)) or "[" in (
+        step.left.text,
+        step.right.text,
+    )
+    return has_unit or is_notation or is_absurd or is_unclaimed
 
 
 def excuses_form(step: Step, form: Form) -> bool:
@@ -100,7 +98,7 @@ def _has_a_special_case(repair: Repair) -> bool:
 
 def _is_far_fetched(repair: Repair) -> bool:
     """With equations that do more than spell out a name, much is nearly true."""
-    step, mend, form = repair.step, repair.mend, repair.proof or repair.form
+    step, mend, form = repair.step, repair.mend, repair.basis
     if not form.rules:
         return False
     is_clear = (
@@ -144,7 +142,44 @@ def _is_a_layout(repair: Repair) -> bool:
     return is_derived and repair.mend.kind == "transpose added"
 
 
-_REASONS = (_is_a_layout, _is_another_case, _rests_on_a_law, _is_far_fetched)
+def _is_a_special_matrix(repair: Repair) -> bool:
+    """A matrix may be its own square, or have its transpose as its inverse."""
+    mend, term = repair.mend, repair.mend.path[-1]
+    is_raised = mend.kind in ("exponent", "inverse added")
+    if mend.kind in ("factor", "factor lost"):
+        term = mend.parts[0]
+        products = (n.args for n in repair.printed.atoms.nodes if n.op == "multiply")
+        pairs = (pair for factors in products for pair in pairwise(factors))
+        is_raised = any(a.key == b.key == term.key for a, b in pairs)
+    is_matrix = is_name(term) and is_capital(term.stem().text)
+    return is_raised and is_matrix and has_matrices(repair.form.atoms)
+
+
+def _holds_with(rule: Rule, form: Form, repair: Repair) -> bool:
+    case = Form(rule.applied(form.left), rule.applied(form.right))
+    return repair.inquiry.counterexamples(case) is None
+
+
+def _holds_for_negatives(repair: Repair) -> bool:
+    """Trials draw positive values, but |x| may be -x."""
+    form = repair.printed
+    bars = {node.key: node for node in form.atoms.nodes if node.op == "abs"}
+    rules = (Rule(bar, spanning("minus", *bar.args)) for bar in bars.values())
+    return any(_holds_with(rule, form, repair) for rule in rules)
+
+
+def _absorbs_a_constant(repair: Repair) -> bool:
+    """A closing + C takes up any constant, so it may come, go or be scaled."""
+    sides = repair.step.left, repair.step.right
+    ends = (signless(side.args[-1]) for side in sides if side.op == "add")
+    rules = (Rule(end, number(0, end)) for end in ends if _CONSTANT.fullmatch(end.key))
+    return any(_holds_with(rule, repair.form, repair) for rule in rules)
+
+
+_REASONS = (
+    *(_is_a_layout, _is_another_case, _rests_on_a_law, _is_far_fetched),
+    *(_is_a_special_matrix, _holds_for_negatives, _absorbs_a_constant),
+)
 
 
 def is_excused(repair: Repair) -> bool:
@@ -153,11 +188,11 @@ def is_excused(repair: Repair) -> bool:
     if not repair.is_evident and any(reason(repair) for reason in _REASONS):
         return True
     step, proof = repair.step, repair.proof
-    if not proof or _has_a_special_case(repair):
+    if not proof or may_be_chance(repair) or _has_a_special_case(repair):
         return True
     is_far = not all(map(step.shares_a_section, repair.form.uses))
     if is_far or _is_a_condition(step) and not proof.rules:
         return not repair.mend.is_a_stray_mark
     # The equations of its form may play no part in the mend.
     needs_none = bool(repair.form.rules) and not proof.rules
-    return needs_none and excuses_form(step, Form.printed(step.left, step.right))
+    return needs_none and excuses_form(step, repair.printed)

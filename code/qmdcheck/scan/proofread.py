@@ -102,7 +102,8 @@ def _finding(inquiry: Inquiry) -> Finding:
             return Finding(step, Status.UNJUDGED)
         readings.append(reading)
     nearest = min(readings, key=Inquiry.fewest_loose)
-    if not excuses_algebra(step, atoms) and (repair := Search(nearest).best()):
+    is_excused = any(map(excuses_algebra, {step, nearest.step}))
+    if not is_excused and (repair := Search(nearest).best()):
         return Finding(step, Status.DOUBTED, repair.mend, repair.uses)
     return Finding(step, Status.UNJUDGED)
 

@@ -31,13 +31,22 @@ class Repair:
     def proof(self) -> Form | None:
         return self.inquiry.of(self.mended).proof
 
+    @cached_property
+    def printed(self) -> Form:
+        return Form.printed(self.step.left, self.step.right)
+
+    @property
+    def basis(self) -> Form:
+        """The form whose equations a report would rest on."""
+        return self.proof or self.form
+
     @property
     def uses(self) -> tuple[Step, ...]:
-        return (self.proof or self.form).uses
+        return self.basis.uses
 
     @property
     def restates(self) -> bool:
-        return (self.proof or self.form).restates(self.step)
+        return self.basis.restates(self.step)
 
     def _neighbour_holds(self, step: Step) -> bool:
         """Whether the other step that has the mended side is confirmed."""

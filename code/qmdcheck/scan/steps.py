@@ -18,6 +18,11 @@ _POSED = re.compile(
 _INTRODUCED = re.compile(
     r"\b(let|take|taking|put|define|choose|consider|with)\W*$", re.IGNORECASE
 )
+_PROPERTY = re.compile(
+    r"independen|uncorrelated|i\.?i\.?d\b|ortho(gonal|normal)|unitary|idempotent"
+    r"|commut|eigenve|symmetry",
+    re.IGNORECASE,
+)
 _DEFINING = re.compile(r":|colon|triangleq|def|doteq")
 _SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
 _NEW_SECTION = re.compile(
@@ -108,6 +113,10 @@ class Step:
         """Whether its sign bears a label, such as H_0, that is no reference."""
         sign = self.source(self.relation)
         return ("overset" in sign or "stackrel" in sign) and "ref" not in sign
+
+    def names_a_property(self) -> bool:
+        """Whether its formula, or the words before it, name a common hypothesis."""
+        return bool(_PROPERTY.search(self.formula.before() + self.formula.tex))
 
     def is_introduced(self) -> bool:
         """Whether it stands alone, straight after a word such as "let" or "take"."""

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from qmdcheck.formula.tree import Node
 from qmdcheck.scan.atoms import (
-    Atoms,
     is_bare,
     is_capital,
     is_density,
@@ -30,9 +29,12 @@ def may_be_meant(repair: Repair) -> bool:
     """A mend of two steps needs less, and so does one that removes a repeat."""
     if _drops_a_zero(repair) or _only_cancels(repair) or _has_a_given_value(repair):
         return True
+    # A term that vanishes may be written out in the middle of a chain.
+    if repair.mend.kind == "term lost" and _may_be_known(repair):
+        return True
     if repair.step.size < _LEAST_SIZE and not repair.form.is_spelt_out:
         return True
-    if repair.mends_two_steps or _removes_a_repeat(repair):
+    if repair.mends_two_steps or removes_a_repeat(repair):
         return False
     return is_short(repair.step, repair.form) or any(
         reason(repair) for reason in _REASONS
@@ -58,7 +60,7 @@ def _drops_a_zero(repair: Repair) -> bool:
     return any(n.is_zero() and not brought or is_identity_matrix(n) for n in terms)
 
 
-def _cancels(term: Node) -> bool:
+def cancels(term: Node) -> bool:
     """Whether a term is a sum that holds x - x."""
     inner = (arg.args if arg.op == "add" else (arg,) for arg in term.args)
     terms = [part for parts in inner for part in parts] if term.op == "add" else []
@@ -70,7 +72,7 @@ def _is_conditional(term: Node) -> bool:
     return bool(moment(term)) and term.args[-1].op == "given"
 
 
-def _removes_a_repeat(repair: Repair) -> bool:
+def removes_a_repeat(repair: Repair) -> bool:
     """Nobody means p(y | y) or x - x where another symbol makes the step true."""
 
     def repeats(term: Node) -> bool:
@@ -78,7 +80,7 @@ def _removes_a_repeat(repair: Repair) -> bool:
         if term.op == "call" and is_name(head := term.args[0]) and not parts:
             parts = scripts(head)
         keys = [part.key for part in parts]
-        return len(set(keys)) < len(keys) or _cancels(term)
+        return len(set(keys)) < len(keys) or cancels(term)
 
     changes = repair.mend.changes() if repair.mend.kind in _RENAMINGS else ()
     return any(repeats(old) and not repeats(new) for old, new in changes)
@@ -101,26 +103,26 @@ def _is_assumed(repair: Repair) -> bool:
     return step.cites_a_hypothesis() or step.is_posed() and is_changed
 
 
-def only_reorders(repair: Repair) -> bool:
-    """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
-
-    has_order = has_matrices(repair.form.atoms)
+def unordered(term: Node, *, has_order: bool = False) -> str:
+    """A key that ignores brackets, and the order of terms unless it `has_order`."""
 
     def operands(term: Node) -> Iterator[str]:
         for arg in map(Node.bare, term.args):
-            is_flat = arg.op == term.op and term.op in ("add", "multiply")
-            yield from operands(arg) if is_flat else (unordered(arg),)
+            if arg.op == term.op and term.op in ("add", "multiply"):
+                yield from operands(arg)
+            else:
+                yield unordered(arg, has_order=has_order)
 
-    def unordered(term: Node) -> str:
-        term = term.bare()
-        arrange = list if has_order else sorted
-        return f"{term.op}{term.text}{arrange(operands(term))}"
+    term = term.bare()
+    arrange = list if has_order else sorted
+    return f"{term.op}{term.text}{arrange(operands(term))}"
 
-    return (
-        unordered(repair.mended.left) == unordered(repair.mended.right)
-        and repair.proof is not None
-        and not repair.proof.rules
-    )
+
+def only_reorders(repair: Repair) -> bool:
+    """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
+    has_order, mended = has_matrices(repair.form.atoms), repair.mended
+    keys = {unordered(s, has_order=has_order) for s in (mended.left, mended.right)}
+    return len(keys) == 1 and repair.proof is not None and not repair.proof.rules
 
 
 def _renumbers(repair: Repair) -> bool:
@@ -199,15 +201,44 @@ def _has_a_given_value(repair: Repair) -> bool:
 
 
 def _may_be_known(repair: Repair) -> bool:
-    """An integral, a sum, a mean or a probability is often dropped for being 0 or 1."""
-    known = ("integral", "over", "limit", "between", "chain")
-    return any(term.op in known or moment(term) for term in _dropped(repair))
+    """A total, a derivative or a probability is often dropped for being 0 or 1."""
+
+    def is_a_total(term: Node) -> bool:
+        parts = [signless(part) for part in term.args] if term.op == "add" else []
+        is_listed = all(part.op == "index" for part in parts)
+        return is_listed and len({part.stem().key for part in parts}) == 1
+
+    known = ("integral", "over", "limit", "between", "chain", "derivative")
+    return any(t.op in known or moment(t) or is_a_total(t) for t in _dropped(repair))
+
+
+def _drops_a_bracket(repair: Repair) -> bool:
+    """V(x) may be written V, and a product is bracketed to show that it is 1."""
+    mend = repair.mend
+    if mend.kind != "factor lost":
+        return False
+    part = mend.parts[0]
+    return part.op == "group" and part.text == "(" and part.bare().op != "add"
+
+
+def _extends_an_equation(repair: Repair) -> bool:
+    """An equation may be refined by a further term, or a small term neglected."""
+    mend = repair.mend
+    is_outermost = all(term.op in ("add", "group") for term in mend.path[:-1])
+    is_term = mend.kind.startswith("term") and not mend.parts[0].is_literal()
+    return is_term and is_outermost and repair.step.is_alone and bool(repair.uses)
 
 
 def _is_a_relative(repair: Repair) -> bool:
     """A letter that stands once with a hat or a label may equal its plain form."""
-    mend, atoms = repair.mend, Atoms(repair.step.left, repair.step.right)
+    mend, atoms = repair.mend, repair.printed.atoms
+    if mend.kind == "function" and moment(mend.parts[0]):
+        return moment(mend.parts[0]) == moment(mend.parts[1])
     if mend.kind not in _RENAMINGS or atoms.atom_of(mend.parts[0]) not in atoms.loose:
+        return False
+    # In a long step, its own definition has shown that it does not.
+    is_defined = repair.inquiry.definitions.values_of(mend.parts[0], repair.step)
+    if is_defined and repair.step.size >= 3 * _LEAST_SIZE:
         return False
     names = (part.args[0] if part.op == "call" else part for part in mend.parts)
     letters = {name.stem().text.partition("_")[0] for name in names}
@@ -223,9 +254,12 @@ def _is_a_point(repair: Repair) -> bool:
 
 
 def _rests_on_conditioning(repair: Repair) -> bool:
-    """Independence changes conditions; conditioning brings a function into a mean."""
+    """An event may be put in other words, and independence changes conditions.
+
+    Conditioning also brings a function into a mean.
+    """
     mend = repair.mend
-    if any(term.op == "given" for term in mend.path):
+    if any(term.op in ("given", "chain") for term in mend.path):
         return True
     if mend.kind == "symbol":
         sides = (repair.step.left, repair.step.right)
@@ -254,7 +288,7 @@ def _only_cancels(repair: Repair) -> bool:
             return is_empty or not term.args[1].free().issuperset(term.bound())
         if moment(term):
             return form.atoms.random.isdisjoint(form.atoms.held_by(form.of(term)))
-        return _cancels(term)
+        return cancels(term)
 
     return any(is_idle(new) and not is_idle(old) for old, new in repair.mend.changes())
 
@@ -270,5 +304,6 @@ _REASONS = (
         _may_be_known,
     ),
     *(_is_a_relative, _is_a_point, _rests_on_conditioning),
+    *(_drops_a_bracket, _extends_an_equation),
     *(_applies_an_operator, _rests_on_values, _has_mean_zero),
 )

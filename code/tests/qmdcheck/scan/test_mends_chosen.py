@@ -2,23 +2,6 @@
 
 import pytest
 
-from qmdcheck.document import read_document
-from qmdcheck.scan.proofread import Proofreader
-
-
-@pytest.fixture
-def mends(tmp_path):
-    """The words and the mended TeX of each report on a last formula."""
-
-    def reported(tex, before="Then"):
-        path = tmp_path / "notes.md"
-        path.write_text(f"{before}\n\n$${tex}$$\n", encoding="utf-8")
-        formulas = read_document(path).formulas
-        findings = Proofreader(formulas).findings(formulas[-1])
-        return [(f.mend.words, f.mend.apply(tex)) for f in findings if f.mend]
-
-    return reported
-
 
 @pytest.mark.parametrize(
     ("tex", "words"),
@@ -37,7 +20,7 @@ def mends(tmp_path):
             r"p(z) = \int p(\sqrt{z} \mid u) \, p(u) \, du",
             r"without the root in \sqrt{z}",
         ),
-        (r"(c - 2) u + c(2 - 2u) + (c + 2) u = 2 c / 2", "with 1 for the marked 2"),
+        (r"(c - 2) u + c(2 - 2u) + (c + 2) u = 3 c", "with 2 for the marked 3"),
     ],
 )
 def test_the_mend_undoes_the_slip(mends, tex, words):
@@ -112,7 +95,7 @@ def test_a_search_that_is_given_up_reports_nothing(mends, monkeypatch):
         (r"\sqrt{u} (c + v) = c u + v u", r"without the root in \sqrt{u}"),
         (r"E[c Z] = c^2 E[Z^2] - c^2 E[Z]^2", r"with \operatorname{Var} for"),
         (r"\int_0^v 2 x \, dx = (v - u)(v + u)", "with u for the marked 0"),
-        (r"\log(u \, e^{c/2}) = \log u + \frac{1}{2}", "with the factor c on"),
+        (r"\log(u e^{c/2} + u c) = \log u + \log(c + e^{1/2})", "with the factor c on"),
         (
             r"\frac{(u - c v)^3 + (u - c)^2}{w} = \frac{(u - c v)^2 (u - c v + 1)}{w}",
             "with c v for c",

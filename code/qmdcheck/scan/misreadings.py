@@ -1,0 +1,156 @@
+"""Notation that the trials take for ordinary algebra, though its author may not."""
+
+import re
+from itertools import pairwise
+
+from qmdcheck.scan.atoms import Atoms, is_capital, signless
+from qmdcheck.scan.steps import Step
+
+_ORDERS = ("O", "o", "O_cal")
+_WIDE_SPACE = re.compile(r"\\q?quad|\\hspace|(?:(?:~|\\[;: ])\s*){3}")
+_SETS = re.compile(r"\\(?:(?:big)?c[au]p|setminus)(?![a-z])")
+_RUN_ON = re.compile(r"(\\nonumber|\\notag|\s)*\\\\[\s&]*\\q?quad\s*(\\exp|\\left|\()")
+_VECTOR = re.compile(r"\\(mathbf|boldsymbol|bm|vec|overrightarrow|nabla)(?![a-z])")
+
+
+def _between_factors(step: Step) -> list[str]:
+    """What is printed between each two neighbouring factors."""
+    return [
+        step.reading.tex[a.end : b.start]
+        for node in (*step.left.walk(), *step.right.walk())
+        if node.op == "multiply"
+        for a, b in pairwise(node.args)
+    ]
+
+
+def _may_be_complex(step: Step, atoms: Atoms) -> bool:
+    return any("i" in side for side in atoms.sides)
+
+
+def _is_infinite(step: Step, atoms: Atoms) -> bool:
+    return "infty" in (signless(step.left).key, signless(step.right).key)
+
+
+def _has_differentials(step: Step, atoms: Atoms) -> bool:
+    """Outside an integral, the d of d(u v) or dt is read as a letter."""
+    leading = [n.args[:-1] for n in atoms.nodes if n.op in ("multiply", "call")]
+    letters = sum(term.key == "d" for terms in leading for term in terms)
+    return letters > 1 and letters == sum(node.key == "d" for node in atoms.nodes)
+
+
+def _has_an_operator(step: Step, atoms: Atoms) -> bool:
+    r"""D f(x) and \partial_k u v are derivatives, and \mathcal{L}\{f\} a transform."""
+    if "\\partial_" in step.reading.tex[step.left.start : step.right.end]:
+        return True
+    products = (node.args for node in atoms.nodes if node.op == "multiply")
+    pairs = (pair for factors in products for pair in pairwise(factors))
+    return any(
+        a.stem().text == "D" and b.op == "call" or "L_cal" in a.key and b.op == "group"
+        for a, b in pairs
+    )
+
+
+def _has_loose_slash(step: Step, atoms: Atoms) -> bool:
+    r"""Some authors mean a/(b c) by a/b \cdot c."""
+    return any(
+        factor.op == "divide" and "/" in step.reading.tex[a.end : b.start]
+        for node in (*step.left.walk(), *step.right.walk())
+        if node.op == "multiply"
+        for factor in node.args[:-1]
+        for a, b in pairwise(factor.args)
+        if not b.is_literal()
+    )
+
+
+def _has_a_false_function(step: Step, atoms: Atoms) -> bool:
+    """O(h) and Dirac's delta look like functions, and obey other rules."""
+    heads = (node.args[0] for node in atoms.nodes if node.op == "call")
+    return any(head.stem().text in _ORDERS or head.key == "delta" for head in heads)
+
+
+def _joins_two_formulas(step: Step, atoms: Atoms) -> bool:
+    """A wide space within a line parts two formulas, and is read as a product."""
+    gaps = _between_factors(step)
+    return any(_WIDE_SPACE.search(gap) and "\\\\" not in gap for gap in gaps)
+
+
+def _runs_on(step: Step, atoms: Atoms) -> bool:
+    """An indented factor on the next line is read as a new formula."""
+    return bool(_RUN_ON.match(step.reading.tex, step.right.end))
+
+
+def _is_vector_geometry(step: Step, atoms: Atoms) -> bool:
+    """A cross product, or a dot product with the angle between its vectors."""
+    if not _VECTOR.search(step.reading.tex):
+        return False
+    signs = " ".join(_between_factors(step))
+    has_angle = any(node.key == "cos" for node in atoms.nodes)
+    return "\\times" in signs or "\\cdot" in signs and has_angle
+
+
+def _has_a_primed_bracket(step: Step, atoms: Atoms) -> bool:
+    """It is read as a transpose, but (u v)' is a derivative."""
+    return any(
+        node.op == "transpose"
+        and step.source(node).endswith("'")
+        and not any(is_capital(n.text) for n in node.walk() if n.op == "symbol")
+        for node in atoms.nodes
+    )
+
+
+def _has_whole_turns(step: Step, atoms: Atoms) -> bool:
+    r"""In \sin(n \pi), n is a whole number."""
+
+    calls = (node for node in atoms.nodes if node.op == "call")
+    waves = (call for call in calls if call.args[0].key in ("sin", "cos"))
+    letters = {node.key for wave in waves for node in wave.walk()}
+    return not letters.isdisjoint("jklmn") and any(n.key == "pi" for n in atoms.nodes)
+
+
+def _picks_a_point(step: Step, atoms: Atoms) -> bool:
+    """Unlike terms share a floor or the place of their optimum."""
+    is_rounded = not atoms.ops.isdisjoint(("floor", "ceil"))
+    return is_rounded or any(n.text in ("argmin", "argmax") for n in atoms.nodes)
+
+
+def _trails_off(step: Step, atoms: Atoms) -> bool:
+    """A sum that ends in dots may hide any terms."""
+    sums = (node for node in atoms.nodes if node.op == "add")
+    return any(signless(node.args[-1]).bare().op == "dots" for node in sums)
+
+
+def _has_a_pairing(step: Step, atoms: Atoms) -> bool:
+    """(u, v) is read as a row, but may be an inner product."""
+    rows = (n for n in atoms.nodes if n.op == "matrix" and len(n.args) == 1)
+    return sum(len(n.args[0].args) == 2 and "," in step.source(n) for n in rows) > 1
+
+
+def _is_about_sets(step: Step, atoms: Atoms) -> bool:
+    """Trials know no laws of sets, and U^0 is seldom a power."""
+    bases = (n.args[0] for n in atoms.nodes if n.op == "power" and n.args[1].is_zero())
+    has_label = any(is_capital(base.stem().text) for base in bases)
+    has_sets = _SETS.search(step.reading.tex, step.left.start, step.right.end)
+    return has_label or bool(has_sets)
+
+
+def _hides_a_call(step: Step, atoms: Atoms) -> bool:
+    """V(x) is read as a product where V also stands alone."""
+    products = (node.args for node in atoms.nodes if node.op == "multiply")
+    return any(
+        a.op == "symbol" and b.text == "(" and b.args[0].op == "symbol"
+        for factors in products
+        for a, b in pairwise(factors)
+    )
+
+
+_MISREADINGS = (
+    *(_may_be_complex, _is_infinite, _has_differentials, _has_an_operator),
+    *(_has_loose_slash, _has_a_false_function, _joins_two_formulas, _runs_on),
+    *(_is_vector_geometry, _has_a_primed_bracket, _has_whole_turns, _picks_a_point),
+    *(_trails_off, _has_a_pairing, _is_about_sets, _hides_a_call),
+)
+
+
+def may_be_misread(step: Step) -> bool:
+    atoms = Atoms(step.left, step.right)
+    return any(test(step, atoms) for test in _MISREADINGS)
