@@ -1,8 +1,10 @@
 """Notation that the trials take for ordinary algebra, though its author may not."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from qmdcheck.formula.tree import Node
 from qmdcheck.scan.atoms import Atoms, is_capital, signless
 from qmdcheck.scan.steps import Step
 
@@ -13,14 +15,16 @@ _RUN_ON = re.compile(r"(\\nonumber|\\notag|\s)*\\\\[\s&]*\\q?quad\s*(\\exp|\\lef
 _VECTOR = re.compile(r"\\(mathbf|boldsymbol|bm|vec|overrightarrow|nabla)(?![a-z])")
 
 
+def _neighbouring_factors(nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
+    for node in nodes:
+        if node.op == "multiply":
+            yield from pairwise(node.args)
+
+
 def _between_factors(step: Step) -> list[str]:
     """What is printed between each two neighbouring factors."""
-    return [
-        step.reading.tex[a.end : b.start]
-        for node in (*step.left.walk(), *step.right.walk())
-        if node.op == "multiply"
-        for a, b in pairwise(node.args)
-    ]
+    pairs = _neighbouring_factors((*step.left.walk(), *step.right.walk()))
+    return [step.reading.tex[a.end : b.start] for a, b in pairs]
 
 
 def _may_be_complex(step: Step, atoms: Atoms) -> bool:
@@ -42,11 +46,9 @@ def _has_an_operator(step: Step, atoms: Atoms) -> bool:
     r"""D f(x) and \partial_k u v are derivatives, and \mathcal{L}\{f\} a transform."""
     if "\\partial_" in step.reading.tex[step.left.start : step.right.end]:
         return True
-    products = (node.args for node in atoms.nodes if node.op == "multiply")
-    pairs = (pair for factors in products for pair in pairwise(factors))
     return any(
         a.stem().text == "D" and b.op == "call" or "L_cal" in a.key and b.op == "group"
-        for a, b in pairs
+        for a, b in _neighbouring_factors(atoms.nodes)
     )
 
 
@@ -135,11 +137,9 @@ def _is_about_sets(step: Step, atoms: Atoms) -> bool:
 
 def _hides_a_call(step: Step, atoms: Atoms) -> bool:
     """V(x) is read as a product where V also stands alone."""
-    products = (node.args for node in atoms.nodes if node.op == "multiply")
     return any(
         a.op == "symbol" and b.text == "(" and b.args[0].op == "symbol"
-        for factors in products
-        for a, b in pairwise(factors)
+        for a, b in _neighbouring_factors(atoms.nodes)
     )
 
 

@@ -173,6 +173,10 @@ def _is_carried_on(repair: Repair) -> bool:
     return repair.spoils_a_step and not is_mixed_up
 
 
+def _is_outer_summand(repair: Repair) -> bool:
+    return all(term.op in ("add", "group") for term in repair.mend.path[:-1])
+
+
 def _is_a_variant(repair: Repair) -> bool:
     """A second formula for a name may be more or less general, or in other symbols."""
     mend, form = repair.mend, repair.form
@@ -182,9 +186,8 @@ def _is_a_variant(repair: Repair) -> bool:
     old, new = (form.atoms.held_by(form.of(mend.parts[end])) for end in (0, -1))
     is_renamed = mend.kind == "symbol" and repair.step.is_alone and new - own
     is_extended = old & own & form.atoms.unshared
-    is_outermost = all(term.op in ("add", "group") for term in mend.path[:-1])
     has_another_term = mend.kind.startswith("term") and (
-        is_outermost or form.atoms.has_events()
+        _is_outer_summand(repair) or form.atoms.has_events()
     )
     return has_another_term or bool(is_renamed or is_extended)
 
@@ -224,9 +227,9 @@ def _drops_a_bracket(repair: Repair) -> bool:
 def _extends_an_equation(repair: Repair) -> bool:
     """An equation may be refined by a further term, or a small term neglected."""
     mend = repair.mend
-    is_outermost = all(term.op in ("add", "group") for term in mend.path[:-1])
     is_term = mend.kind.startswith("term") and not mend.parts[0].is_literal()
-    return is_term and is_outermost and repair.step.is_alone and bool(repair.uses)
+    is_outer = _is_outer_summand(repair)
+    return is_term and is_outer and repair.step.is_alone and bool(repair.uses)
 
 
 def _is_a_relative(repair: Repair) -> bool:
