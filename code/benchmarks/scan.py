@@ -22,7 +22,8 @@ from qmdcheck.document import Formula, read_document
 from qmdcheck.formula.errors import NotationFault
 from qmdcheck.scan.atoms import Atoms
 from qmdcheck.scan.batches import collect_seldom, scan
-from qmdcheck.scan.inquiry import Inquiries
+from qmdcheck.scan.definitions import AFTER, BEFORE
+from qmdcheck.scan.inquiry import Inquiries, Inquiry
 from qmdcheck.scan.mends import OF_MATRICES
 from qmdcheck.scan.proofread import Proofreader, Status, judged
 from qmdcheck.scan.shapes import has_matrices
@@ -70,22 +71,32 @@ def slips_of(step: Step) -> list[Slip]:
     return [slip for slip in found if not (is_scalar and slip.kind in OF_MATRICES)]
 
 
-def outcome(step: Step, formulas: list[Formula], slip: Slip) -> str:
-    """What scan makes of a planted slip."""
-    tex = slip.apply(step.formula.tex)
+def planted(step: Step, formulas: list[Formula], slip: Slip) -> list[Inquiry]:
+    """The steps that have the slipped side; none if it cannot be read."""
+    tex, here = slip.apply(step.formula.tex), step.formula.span
     try:
         step.reading.of_edit(tex)
     except NotationFault:
-        return GARBLED
+        return []
     slipped = replace(step.formula, tex=tex)
-    reader = Proofreader([slipped if f is step.formula else f for f in formulas])
-    # A side belongs to two steps, and either may be the one that is reported.
+    near = (f for f in formulas if here.start - BEFORE <= f.start <= here.end + AFTER)
+    reader = Proofreader([slipped if f is step.formula else f for f in near])
     is_left = slip.start < step.relation.start
     numbers = [s.number for s in (step, step.neighbour(-1 if is_left else 1)) if s]
-    statuses, inquiries = {}, Inquiries(reader.definitions)
-    for changed in (s for s in reader.steps.get(slipped, ()) if s.number in numbers):
-        finding = judged(inquiries.of(changed))
-        statuses[changed.number] = finding.status
+    inquiries = Inquiries(reader.definitions)
+    return [
+        inquiries.of(s) for s in reader.steps.get(slipped, ()) if s.number in numbers
+    ]
+
+
+def outcome(step: Step, formulas: list[Formula], slip: Slip) -> str:
+    """What scan makes of a planted slip. Either step of its side may be reported."""
+    if not (inquiries := planted(step, formulas, slip)):
+        return GARBLED
+    statuses = {}
+    for inquiry in inquiries:
+        finding = judged(inquiry)
+        statuses[inquiry.step.number] = finding.status
         if mend := finding.mend:
             is_there = (
                 mend.start <= slip.start + len(slip.text) and slip.start <= mend.end

@@ -57,6 +57,10 @@ class Node:
             yield (node := waiting.pop())
             waiting += node.args[::-1]
 
+    def size(self) -> int:
+        """The number of its terms, brackets apart."""
+        return sum(node.op != "group" for node in self.walk())
+
     def bound(self) -> list[str]:
         """The variables that this node binds."""
         binds = self.args and self.args[0].op == "variables"

@@ -16,7 +16,7 @@ from qmdcheck.formula.errors import Undecided
 from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import Kind, Value, exact, numeric, whole_number
 from qmdcheck.scan.atoms import is_name, is_unknown_call
-from qmdcheck.scan.integrals import integral
+from qmdcheck.scan.integrals import MOST_OUTER_NODES, integral
 
 if TYPE_CHECKING:
     from qmdcheck.scan.trial import Trial
@@ -142,10 +142,20 @@ def _integral(scope: "Trial", node: Node) -> Value:
         is_numeric = not any("infty" in limit.key for limit in limits)
     if not is_numeric:
         return _of_its_range(scope, node, _total(_formally(scope, node, [])))
-    scope.meter.charge(_QUADRATURE_COST)
-    return integral(
-        lambda x: _assigned(scope, variable, x).number(body), scope.numbers(limits)
-    )
+    outer = {name: value for name, value in scope.variables.items() if value.pointwise}
+    count = max((len(value.entries) for value in outer.values()), default=1)
+    if count > MOST_OUTER_NODES:
+        raise Undecided("integrals are worked out to a depth of two")
+    scope.meter.charge(_QUADRATURE_COST * (body.size() if outer else 1))
+
+    def heights(nodes: Value) -> Value:
+        times = len(nodes.entries) // count
+        spread = {n: v.like(v.entries.repeat(times, axis=0)) for n, v in outer.items()}
+        inner = scope.at(spread) if outer else scope
+        return _assigned(inner, variable, nodes).number(body)
+
+    is_nested = bool(outer) or any(term.op == "integral" for term in body.walk())
+    return integral(heights, scope.numbers(limits), count, is_nested=is_nested)
 
 
 def _over(scope: "Trial", node: Node) -> Value:

@@ -1,6 +1,7 @@
 """The atoms of a step: its symbols and unknown functions, and the part each plays."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 
 from qmdcheck.formula.functions import FUNCTIONS
@@ -71,6 +72,30 @@ def is_capital(name: str) -> bool:
     return name[:1].isupper()
 
 
+def compounds(side: Node) -> set[str]:
+    """The keys of the terms in a side that are more than a name with its sign."""
+    terms = (n for n in side.walk() if n.args and not is_name(n))
+    return {n.key for n in terms if n.op not in ("group", "plus", "minus")}
+
+
+def _constants_in(term: Node) -> Iterator[Node]:
+    """The names that may drop out of a derivative, or a difference of two values."""
+    if term.op == "at" and term.args[1].op == "derivative" and term.args[1].args[2:]:
+        yield from filter(is_name, term.args[2].walk())
+    if term.op not in ("derivative", "gradient", "between"):
+        return
+    is_derived = term.op != "between"
+    body, *by = term.args if is_derived else term.args[1::-1]
+    variables = {name.key for part in by for name in part.walk() if is_name(name)}
+    for total in body.walk():
+        is_a_log = total.op == "call" and total.args[0].key in ("log", "ln")
+        for part in total.args if total.op == "add" or is_a_log else ():
+            names = list(filter(is_name, part.walk()))
+            is_second = is_derived and (len(by) > 1 or bool(term.text))
+            if is_a_log or is_second or variables.isdisjoint(n.key for n in names):
+                yield from names
+
+
 class Atoms:
     """What the two sides of a step say about their atoms.
 
@@ -89,7 +114,7 @@ class Atoms:
         self.whole: dict[str, str] = {}
         self.conditions: list[str] = []
         self._averaged: set[str] = set()
-        # Small letters that are added inside a variance, which ignores a constant.
+        # Constants that a variance, a derivative or a difference may remove.
         self._shifts: set[str] = set()
         self._alone: set[str] = set()
         self._outside: set[str] = set()
@@ -171,6 +196,7 @@ class Atoms:
         if is_name(node):
             self._visit_name(node, counts, bound, place)
             return
+        self._shifts.update(map(self.family, _constants_in(node)))
         if node.op == "call":
             args = args[1:]
             if moment(node):

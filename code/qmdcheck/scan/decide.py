@@ -97,8 +97,7 @@ def holds_always(setting: Setting, form: Form, meter: Meter) -> bool:
 
 
 def fails(setting: Setting, form: Form, meter: Meter) -> bool:
-    """In every trial; or in most, where small whole numbers may coincide."""
+    """In most trials, as small values may coincide; in all, if the value jumps."""
     found = [agree for _, agree in islice(_outcomes(setting, form, meter), _TO_DOUBT)]
-    may_coincide = setting.atoms.whole and not setting.atoms.has_events()
-    allowed = len(found) / 2 if may_coincide else 1
+    allowed = 1 if setting.atoms.has_events() else len(found) / 2
     return len(found) >= _TO_CONFIRM and sum(found) < allowed

@@ -10,6 +10,7 @@ from itertools import permutations, product
 from qmdcheck.formula.notation import Notation
 from qmdcheck.formula.parser import parse
 from qmdcheck.formula.tree import STATEMENTS, TRANSPARENT, Node, spanning
+from qmdcheck.scan.antiderivatives import up_to_a_constant
 from qmdcheck.scan.atoms import (
     COUNTERS,
     DENSITIES,
@@ -26,6 +27,8 @@ from qmdcheck.scan.steps import Step
 # How far, in characters, a definition may stand before a step, and after it.
 BEFORE, AFTER = 12_000, 600
 _MOST_RIVALS, _MOST_RULES, _MOST_FORMS, _LARGEST_FORM = 3, 4, 10, 400
+# The key of a rule that gives the f of df/dx, where f(x) is defined.
+_DERIVED = "d "
 # Each law is given in every usual parametrization: a step may hold in any.
 _STANDARD = r"""
 B(a, b) = \frac{\Gamma(a) \Gamma(b)}{\Gamma(a + b)}
@@ -214,7 +217,7 @@ class Form:
 
     @classmethod
     def printed(cls, left: Node, right: Node) -> "Form":
-        return cls(with_derivatives(left), with_derivatives(right))
+        return cls(*up_to_a_constant(with_derivatives(left), with_derivatives(right)))
 
     @cached_property
     def atoms(self) -> Atoms:
@@ -236,7 +239,8 @@ class Form:
         return False
 
     def with_sides(self, left: Node, right: Node) -> "Form":
-        return Form(self.of(left), self.of(right), self.rules, self.is_spelt_out)
+        sides = up_to_a_constant(self.of(left), self.of(right))
+        return Form(*sides, self.rules, self.is_spelt_out)
 
     def of(self, side: Node) -> Node:
         side = with_derivatives(side)
@@ -249,6 +253,7 @@ class Definitions:
     """Each equation of a document, as a rule from either side to the other."""
 
     def __init__(self, steps: list[Step]) -> None:
+        self._steps = steps
         self._rules: dict[str, list[Rule]] = {}
         self._found: dict[tuple[str, int, int], list[Rule]] = {}
         for step in steps:
@@ -262,7 +267,18 @@ class Definitions:
                     continue
                 rule = Rule(with_derivatives(head.bare()), with_derivatives(body), step)
                 self._rules.setdefault(rule.pattern or rule.head.key, []).append(rule)
+                name = rule.head.args[0] if rule.head.op == "call" else None
+                if rule.pattern and name and is_name(name):
+                    bare = Rule(name, rule.body, step)
+                    self._rules.setdefault(_DERIVED + name.key, []).append(bare)
         self._outlines = {_outline(r.head) for rs in self._rules.values() for r in rs}
+
+    def beside(self, step: Step) -> list[Step]:
+        """The steps of other chains, as far off as a definition may stand."""
+        here, start = step.formula.span, lambda other: other.formula.start
+        ends = (here.start - BEFORE, here.end + AFTER)
+        first, last = (bisect_left(self._steps, end, key=start) for end in ends)
+        return [other for other in self._steps[first:last] if not other.is_beside(step)]
 
     def _near(self, key: str, step: Step) -> list[Rule]:
         if key not in self._rules:
@@ -312,7 +328,8 @@ class Definitions:
             is_shared = node.key in left and node.key in right
             if is_shared and not is_name(node):
                 continue
-            for key in filter(None, (node.key, _pattern(node))):
+            derived = _DERIVED + node.args[0].key if node.op == "derivative" else None
+            for key in filter(None, (node.key, _pattern(node), derived)):
                 for rule in self._near(key, step):
                     brings = rule.stems & (stems[0] ^ stems[1])
                     relates = not form.rules and rule.stems <= stems[0] | stems[1]

@@ -6,7 +6,7 @@ from itertools import product
 
 from qmdcheck.audit.slips import Slip, edits
 from qmdcheck.formula.tree import Node, number, spanning
-from qmdcheck.scan.atoms import is_name, signless
+from qmdcheck.scan.atoms import is_capital, is_name, signless
 from qmdcheck.scan.mends import LIKELIEST_FIRST, MARKS_LOST, Mend
 from qmdcheck.scan.paths import (
     Path,
@@ -41,7 +41,9 @@ _SLIPS = {
     "brackets lost": "without the brackets in {old}",
     "bracket moved": "with {new} for {old}",
     "limit": "with the limit {new} for {old}",
+    "relation": "with {new} for {old}",
 }
+_SHORT, _COUNTS = 32, ("k", "m", "n", "N")
 _ADDED = ("root added", "inverse added", "transpose added")
 
 
@@ -62,15 +64,22 @@ def _without_part(term: Node, slip: Slip) -> Node:
     return term.with_args(rest) if rest[1:] else rest[0]
 
 
-def _swapped(term: Node, slip: Slip) -> Node:
+def _swapped(term: Node, slip: Slip) -> Node | None:
     a, b = slip.operands
+    if b.op == "given":
+        return None
     return term.with_args(b if x is a else a if x is b else x for x in term.args)
 
 
 def _is_sensible(slip: Slip) -> bool:
-    """No root of a label; and x^{-1} is mended to x, not to x^1."""
+    """No root of a label; x^{-1} is mended to x, not x^1; x^+ alone is no inverse."""
     above = outer(slip.path)
     if above and above.op == "power" and slip.path[-1].is_minus_one():
+        return False
+    if slip.path[-1].op == "pseudoinverse" and slip.kind == "inverse lost":
+        is_matrix = any(is_capital(term.text) for term in slip.path[-1].walk())
+        return bool(is_matrix and above and above.op == "multiply")
+    if slip.path[-1].op in ("plus", "minus") and slip.path[-1].args[0].op == "dots":
         return False
     return slip.kind not in _ADDED or is_value(slip.path)
 
@@ -115,7 +124,9 @@ class Mender:
         ]
 
     def is_common(self, term: Node) -> bool:
-        return term.key in self._common
+        """In a short step, a small term may stand on both sides by chance."""
+        is_slight = self.step.size < _SHORT and term.size() < 5
+        return term.key in self._common and not is_slight
 
     @cached_property
     def edits(self) -> list[Mend]:
@@ -126,13 +137,22 @@ class Mender:
                 *self._numbers(path),
                 *self._exponents(path),
                 *self._brackets(path),
+                *self._entries(path),
+                *self._roots(path),
+                *self._counts(path),
             ]
         return sorted(found, key=lambda mend: LIKELIEST_FIRST.index(mend.kind))
 
     def _slips(self) -> Iterator[Mend]:
         open_ = {path[-1] for path in self.open}
         for slip in edits(self.step.reading.tex, self.sides, symbols=False):
-            if slip.kind in _SLIPS and slip.path[-1] in open_ and _is_sensible(slip):
+            term = slip.path[-1]
+            is_at_fault = (
+                term in open_
+                or term.op == "relation"
+                and any(side in open_ for side in slip.path[-2].args)
+            )
+            if slip.kind in _SLIPS and is_at_fault and _is_sensible(slip):
                 yield self._of_slip(slip)
 
     def _of_slip(self, slip: Slip) -> Mend:
@@ -141,7 +161,7 @@ class Mender:
             path = path[:-1]
         old = " ".join(self.step.reading.tex[slip.start : slip.end].split())
         words = _SLIPS[slip.kind].format(
-            old=old, new=slip.text, part=self.step.printed(part)
+            old=old, new=slip.text.strip(), part=self.step.printed(part)
         )
         if slip.kind == "sign" and part.op in ("plus", "minus"):
             signs = "-+" if part.op == "plus" else "+-"
@@ -194,17 +214,47 @@ class Mender:
         is_raised = path[1:] and path[-2].op == "power"
         if is_base and not is_raised and not is_script(path):
             old = self.step.printed(node)
+            is_open_call = node.op == "call" and not old.endswith((")", "]"))
+            base = f"({old})" if is_open_call else f"{{{old}}}"
             for power in (2, 3):
                 new = spanning("power", node, number(power, node))
                 words = f"with the exponent {power} on the marked {old}"
-                yield Mend.of_term("exponent", path, new, f"{{{old}}}^{power}", words)
+                yield Mend.of_term("exponent", path, new, f"{base}^{power}", words)
+
+    def _entries(self, path: Path) -> Iterator[Mend]:
+        """The sign of an entry of a matrix."""
+        node, above = path[-1], outer(path)
+        is_entry = above and above.op == "row"
+        if is_entry and node.op not in ("add", "minus") and not node.is_zero():
+            old = self.step.printed(node)
+            words = f"with -{old} for the marked {old}"
+            yield Mend.of_term("minus added", path, _negated(node), f"-{old}", words)
+
+    def _roots(self, path: Path) -> Iterator[Mend]:
+        """The root of a short product, such as 2 pi."""
+        node = path[-1]
+        if node.op == "multiply" and len(node.args) == 2 and is_value(path):
+            old, new = self.step.printed(node), spanning("root", node)
+            words = _SLIPS["root added"].format(old=old)
+            yield Mend.of_term("root added", path, new, rf"\sqrt{{{old}}}", words)
+
+    def _counts(self, path: Path) -> Iterator[Mend]:
+        """n + 1 or n - 1 for an n that is a factor, a base or a denominator."""
+        node, above, one = path[-1], outer(path), number(1, path[-1])
+        is_bound = above and above.op in ("multiply", "divide", "power", "factorial")
+        if node.key in _COUNTS and is_bound:
+            for op, sign in (("plus", "+"), ("minus", "-")):
+                new = spanning("add", node, spanning(op, one))
+                text = f"({node.key} {sign} 1)"
+                words = f"with {text} for the marked {node.key}"
+                yield Mend.of_term("term", path, new, text, words, one)
 
     def _brackets(self, path: Path) -> Iterator[Mend]:
         """Brackets from the last factors of one term to the first of a later one."""
         node = path[-1]
         terms = node.args if node.op == "add" and not is_script(path) else ()
         for i, j in product(range(len(terms)), repeat=2):
-            for total, term in _regrouped(terms[i : j + 1]) if 0 < j - i < 3 else ():
+            for total, term in _regrouped(terms[i : j + 1]) if 0 < j - i < 4 else ():
                 new = spanning("add", *terms[:i], term, *terms[j + 1 :])
                 text = f"({self.step.source(total)})"
                 words = f"with brackets around {self.step.printed(total)}"
@@ -222,6 +272,10 @@ def _regrouped(terms: tuple[Node, ...]) -> Iterator[tuple[Node, Node]]:
         end = _signed_as(terms[-1], _product(last[:closes]))
         total = spanning("add", _product(first[opens:]), *terms[1:-1], end)
         yield total, _signed_as(terms[0], _product((*before, total, *after)))
+    if len(terms) == 2 and last[0].op == "power" and len(first) == len(last) == 1:
+        base, exponent = last[0].args
+        total = spanning("add", first[0], _signed_as(terms[-1], base))
+        yield total, _signed_as(terms[0], spanning("power", total, exponent))
 
 
 def _factors(term: Node) -> tuple[Node, ...]:

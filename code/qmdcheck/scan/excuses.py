@@ -1,10 +1,10 @@
-"""Why a step may be false for random values, and yet be what its author means."""
+"""Why a step is never reported for a mend, whatever its other signs are."""
 
 import re
 from itertools import pairwise
 
 from qmdcheck.formula.relations import last_place
-from qmdcheck.formula.tree import number, spanning
+from qmdcheck.formula.tree import Node, number, spanning
 from qmdcheck.scan.atoms import (
     Atoms,
     is_bare,
@@ -15,141 +15,94 @@ from qmdcheck.scan.atoms import (
     signless,
 )
 from qmdcheck.scan.definitions import Form, Rule
-from qmdcheck.scan.evidence import may_be_chance
 from qmdcheck.scan.mends import OF_MATRICES
 from qmdcheck.scan.misreadings import may_be_misread
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
-from qmdcheck.scan.steps import Step
-from qmdcheck.scan.substitutions import may_be_meant
+from qmdcheck.scan.steps import LEAST_REPRINTED, Step
 
-# With fewer terms than this, a second formula for a name is taken for a new one.
-_LEAST_RESTATED = 24
-# With fewer printed terms, some equation nearby makes almost any step nearly true.
-_LEAST_DERIVED = 8
-# With fewer, a lone step with a number as one side states a fact: e \cdot e = 1.
-_LEAST_VALUED = 11
 _CONSTANT = re.compile(r"C|[Cc]onst(ant)?")
-# Slips that a hypothesis or a change of notation seldom resembles.
-_SELDOM_MEANT = ("sign", "number", "exponent", "exponent lost", "fraction swapped")
-
-
-def _is_a_condition(step: Step) -> bool:
-    return step.is_alone and not step.is_claimed
-
-
-def _is_a_congruence(step: Step) -> bool:
-    return "equiv" in step.source(step.relation)
-
-
-def excuses_algebra(step: Step) -> bool:
-    return may_be_misread(step) or _is_a_congruence(step)
+_RECURRING = re.compile(r"\\(dot|overline|bar)\s*\{?\d")
 
 
 def excuses_arithmetic(step: Step, atoms: Atoms) -> bool:
-    """The base of log and the unit of an angle are not printed; 0 = 1 is meant."""
-    has_unit = any(n.text in ("log", "sin", "cos", "tan") for n in atoms.nodes)
-    # In 100 x 0.2 = 20%, the sign only names the unit.
-    has_unit |= "percent" in atoms.ops and any(n.text == "100" for n in atoms.nodes)
-    is_absurd = all(last_place(side) for side in (step.left, step.right))
-    is_unclaimed = step.is_posed() or _is_a_condition(step) or _is_a_congruence(step)
-    # E(1) is an unknown function, and [2] is a list.
-    is_notation = any(map(moment, atoms.nodes)) or "[" in (
-        step.left.text,
-        step.right.text,
+    """0 = 1 is meant; E(1) is an unknown function, and [2] is a list."""
+    sides = step.left, step.right
+    is_absurd = all(map(last_place, sides)) or step.is_alone and step.left.is_zero()
+    is_unclaimed = step.is_posed() or step.is_a_condition or step.is_a_congruence
+    is_notation = any(map(moment, atoms.nodes)) or any(
+        side.text == "[" or _RECURRING.search(step.source(side)) for side in sides
     )
-    return has_unit or is_notation or is_absurd or is_unclaimed
+    return is_notation or is_absurd or is_unclaimed
 
 
-def excuses_form(step: Step, form: Form) -> bool:
-    """Whether the form shows an equation to solve, an update or a definition."""
+def is_a_definition(form: Form) -> bool:
+    """Whether a side is a name that the other side does not have."""
     sides, atoms = (form.left, form.right), form.atoms
     names = [s.bare() for s in sides if is_bare(s) and not is_density(s.bare())]
-    if any(atoms.atom_of(name) in atoms.loose for name in names):
-        return True
-    if form.rules:
+    return any(atoms.atom_of(name) in atoms.loose for name in names)
+
+
+def cancels(term: Node) -> bool:
+    """Whether a term is a sum that holds x - x."""
+    inner = (arg.args if arg.op == "add" else (arg,) for arg in term.args)
+    terms = [part for parts in inner for part in parts] if term.op == "add" else []
+    taken = {signless(part).key for part in terms if part.op == "minus"}
+    return any(part.key in taken for part in terms)
+
+
+def _is_idle(term: Node, form: Form) -> bool:
+    args = [arg.bare() for arg in term.args]
+    keys = [arg.key for arg in args]
+    if term.op == "divide":
+        return keys[1] in (keys[0], "number:1()")
+    if term.op in ("over", "integral"):
+        is_empty = len(args) == 4 and keys[2] == keys[3]
+        return is_empty or not args[1].free().issuperset(term.bound())
+    if moment(term):
+        return form.atoms.random.isdisjoint(form.atoms.held_by(form.of(term)))
+    inverses = (a for a in args if a.op == "power" and a.args[1].is_minus_one())
+    has_inverse = term.op == "multiply" and any(a.args[0].key in keys for a in inverses)
+    return has_inverse or cancels(term)
+
+
+def _is_degenerate(repair: Repair) -> bool:
+    """Nobody prints 0 x, x - x, x / 1, x x^{-1}, or a sum or mean of a constant."""
+    mend, form = repair.mend, repair.form
+    is_zeroed = mend.kind == "factor" and mend.parts[0].is_zero()
+    changes = () if repair.is_left and repair.is_evident else mend.changes()
+    return is_zeroed or any(
+        _is_idle(new, form) and not _is_idle(old, form) for old, new in changes
+    )
+
+
+def _adds_a_whole_side(repair: Repair) -> bool:
+    """a = 0 is always mended by a = 0 + a, and a = 1 by a = 1 a."""
+    sides = {side.key for side in repair.step.chain.args[::2] if side.op != "number"}
+    mend = repair.mend
+    return mend.kind in ("term", "factor") and mend.parts[0].key in sides
+
+
+def _averages_itself(repair: Repair) -> bool:
+    """A name for a weighted mean is always mended by putting it in for each value."""
+    step, mended = repair.step, repair.mended
+    if not is_name(step.left) or "over" not in repair.form.atoms.ops:
         return False
-    is_named = bool(names) and (step.is_alone or not step.place)
-    is_valued = any(side.is_literal() for side in sides) and step.size < _LEAST_VALUED
-    is_posed = step.is_posed() and atoms.ops.isdisjoint(("over", "integral"))
-    is_solved = step.is_alone and (step.has_zero_side or is_valued)
-    return is_named or is_solved or is_posed or step.is_a_definition
-
-
-def is_weak(step: Step, form: Form) -> bool:
-    """Whether the form may not be claimed at all, so that only a stray mark counts."""
-    is_restated = bool(form.uses) and form.restates(step)
-    is_short = len(form.atoms.nodes) < _LEAST_RESTATED
-    is_new = is_restated and (is_short or step.is_introduced())
-    is_derived = any(use.formula is step.formula for use in form.uses)
-    is_condition = _is_a_condition(step) and not is_derived
-    return is_new or is_condition or not all(map(step.shares_a_section, form.uses))
+    old, new = ({term.key for term in s.right.walk()} for s in (step, mended))
+    return step.left.key in new - old
 
 
 def _has_a_special_case(repair: Repair) -> bool:
-    """An exponent may also be the size of a matrix, as in |cA| = c^n |A|."""
-    mend = repair.mend
-    if repair.is_evident and mend.kind not in OF_MATRICES:
-        return False
-    is_size = mend.kind == "exponent lost" and not mend.is_plain
-    is_size &= has_matrices(repair.form.atoms)
-    return is_size or repair.inquiry.has_a_special_case
-
-
-def _is_far_fetched(repair: Repair) -> bool:
-    """With equations that do more than spell out a name, much is nearly true."""
-    step, mend, form = repair.step, repair.mend, repair.basis
-    if not form.rules:
-        return False
-    is_clear = (
-        mend.kind in _SELDOM_MEANT and mend.is_plain and not mend.path[0].is_zero()
-    )
-    if (
-        step.is_alone
-        and step.has_zero_side
-        and not (is_clear and mend.kind in ("sign", "number"))
-    ):
-        return True
-    if not form.is_spelt_out and (
-        not is_clear or repair.restates or repair.spoils_a_step
-    ):
-        return True
-    is_misfit = not repair.is_defined and has_matrices(form.atoms)
-    return is_misfit or step.size < _LEAST_DERIVED
-
-
-def _is_another_case(repair: Repair) -> bool:
-    """A name that was given before may have the other sign, or another argument."""
-    mend, side = repair.mend, repair.mend.path[0]
-    if mend.kind == "sign" and len(mend.path) == 1 and repair.restates:
-        return True
-    # f(L) and f(c) may be one formula, with a capital that is no matrix.
-    if mend.kind in ("factors swapped", "transpose added") and repair.restates:
-        return any(rule.pattern for rule in repair.form.rules)
-    return is_bare(side) and any(rule.gives(side) for rule in repair.form.rules)
-
-
-def _rests_on_a_law(repair: Repair) -> bool:
-    """A mean with nothing random on the other side rests on a law not printed."""
-    form = repair.form
-    means = {any(map(moment, side.walk())) for side in (form.left, form.right)}
-    return len(means) == 2 and form.atoms.random <= form.atoms.unshared
-
-
-def _is_a_layout(repair: Repair) -> bool:
-    """A gradient is a row to some authors, and a column to others."""
-    is_derived = not repair.form.atoms.ops.isdisjoint(("derivative", "gradient"))
-    return is_derived and repair.mend.kind == "transpose added"
+    return repair.inquiry.has_a_special_case
 
 
 def _is_a_special_matrix(repair: Repair) -> bool:
-    """A matrix may be its own square, or have its transpose as its inverse."""
+    """A matrix may be its own square."""
     mend, term = repair.mend, repair.mend.path[-1]
-    is_raised = mend.kind in ("exponent", "inverse added")
+    is_raised = mend.kind in ("exponent", "power")
     if mend.kind in ("factor", "factor lost"):
-        term = mend.parts[0]
-        products = (n.args for n in repair.printed.atoms.nodes if n.op == "multiply")
-        pairs = (pair for factors in products for pair in pairwise(factors))
+        term, nodes = mend.parts[0], repair.inquiry.printed.atoms.nodes
+        pairs = (pair for n in nodes if n.op == "multiply" for pair in pairwise(n.args))
         is_raised = any(a.key == b.key == term.key for a, b in pairs)
     is_matrix = is_name(term) and is_capital(term.stem().text)
     return is_raised and is_matrix and has_matrices(repair.form.atoms)
@@ -162,7 +115,7 @@ def _holds_with(rule: Rule, form: Form, repair: Repair) -> bool:
 
 def _holds_for_negatives(repair: Repair) -> bool:
     """Trials draw positive values, but |x| may be -x."""
-    form = repair.printed
+    form = repair.inquiry.printed
     bars = {node.key: node for node in form.atoms.nodes if node.op == "abs"}
     rules = (Rule(bar, spanning("minus", *bar.args)) for bar in bars.values())
     return any(_holds_with(rule, form, repair) for rule in rules)
@@ -176,23 +129,73 @@ def _absorbs_a_constant(repair: Repair) -> bool:
     return any(_holds_with(rule, repair.form, repair) for rule in rules)
 
 
-_REASONS = (
-    *(_is_a_layout, _is_another_case, _rests_on_a_law, _is_far_fetched),
-    *(_is_a_special_matrix, _holds_for_negatives, _absorbs_a_constant),
+def _lists_a_set(repair: Repair) -> bool:
+    """Trials choose the members of a set, so sums over unlike ranges cannot agree."""
+    sides = repair.form.left, repair.form.right
+    ranged = [
+        [n for n in side.walk() if n.op in ("over", "integral")] for side in sides
+    ]
+    left, right = ({tuple(a.key for a in n.args[2:]) for n in side} for side in ranged)
+    is_summed = "over" in repair.form.atoms.ops or repair.mend.kind == "limit"
+    return is_summed and any(len(limits) < 2 for limits in left ^ right)
+
+
+def _has_a_caption(repair: Repair) -> bool:
+    """Braces under both sides say why they are equal."""
+    step = repair.step
+    return all("underbrace" in step.source(side) for side in (step.left, step.right))
+
+
+def _cites_a_hypothesis(repair: Repair) -> bool:
+    return repair.step.cites_a_hypothesis() and not repair.mend.is_plain
+
+
+def varies_an_equation(repair: Repair) -> bool:
+    """An equation that is printed again with one change is another case of it."""
+    is_a_copy = len(repair.uses) == 1 and repair.restates and repair.only_substitutes
+    return is_a_copy and not repair.is_evident
+
+
+def _states_a_symmetry(repair: Repair) -> bool:
+    """Such as g h = -h g or f(-x) = f(x), whose mends leave nothing to show."""
+    return repair.step.size < LEAST_REPRINTED and repair.only_reorders
+
+
+def _depends_on_a_size(repair: Repair) -> bool:
+    """|cA| is c^2 |A| or c^n |A|, as the size of A may be."""
+    mend, atoms = repair.mend, repair.form.atoms
+    dets = (n for n in atoms.nodes if n.op == "call" and n.args[0].key == "det")
+    is_scaled = any(det.args[1].bare().op == "multiply" for det in dets)
+    if is_scaled and repair.step.size < LEAST_REPRINTED:
+        return mend.kind not in OF_MATRICES
+    return mend.kind == "exponent lost" and not mend.is_plain and has_matrices(atoms)
+
+
+def _borrows_from_another_section(repair: Repair) -> bool:
+    return not all(map(repair.step.shares_a_section, repair.uses))
+
+
+def _is_to_be_solved(repair: Repair) -> bool:
+    ops = repair.inquiry.printed.atoms.ops
+    return repair.step.is_posed(plainly=True) and ops.isdisjoint(("over", "integral"))
+
+
+def _is_misread(repair: Repair) -> bool:
+    return may_be_misread(repair.step)
+
+
+_ALWAYS = (_adds_a_whole_side, _averages_itself, _is_degenerate, _absorbs_a_constant)
+_UNLESS_EVIDENT = (
+    *(_is_misread, _cites_a_hypothesis, _has_a_caption, _lists_a_set),
+    *(_is_to_be_solved, _is_a_special_matrix, _holds_for_negatives),
+    *(_states_a_symmetry, _depends_on_a_size, _borrows_from_another_section),
+    _has_a_special_case,
 )
 
 
 def is_excused(repair: Repair) -> bool:
-    if not repair.mend.is_plain and may_be_meant(repair):
+    if any(reason(repair) for reason in _ALWAYS):
         return True
-    if not repair.is_evident and any(reason(repair) for reason in _REASONS):
-        return True
-    step, proof = repair.step, repair.proof
-    if not proof or may_be_chance(repair) or _has_a_special_case(repair):
-        return True
-    is_far = not all(map(step.shares_a_section, repair.form.uses))
-    if is_far or _is_a_condition(step) and not proof.rules:
-        return not repair.mend.is_a_stray_mark
-    # The equations of its form may play no part in the mend.
-    needs_none = bool(repair.form.rules) and not proof.rules
-    return needs_none and excuses_form(step, repair.printed)
+    is_evident = repair.is_evident and repair.mend.kind not in OF_MATRICES
+    reasons = () if is_evident else _UNLESS_EVIDENT
+    return any(reason(repair) for reason in reasons) or not repair.proof

@@ -13,11 +13,12 @@ from qmdcheck.scan.paths import Path, is_value, outer
 from qmdcheck.scan.restorations import Restorer
 
 
-def marks_in_names(mender: Mender) -> Iterator[Mend]:
+def marks(mender: Mender, *, in_names: bool) -> Iterator[Mend]:
     r"""The removal of a root, an inverse or a transpose, as from p(\sqrt{y} | m)."""
-    if any(map(_marks_a_name, mender.open)):
+    if not in_names or any(map(_marks_a_name, mender.open)):
         for mend in mender.edits:
-            if mend.kind in MARKS_LOST and _marks_a_name(mend.path):
+            is_wanted = mend.kind in MARKS_LOST if in_names else mend.is_a_stray_mark
+            if is_wanted and _marks_a_name(mend.path) == in_names:
                 yield mend
 
 

@@ -1,6 +1,7 @@
 """Whether a step holds: as printed, with equations given nearby, or read otherwise."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import inf
@@ -14,6 +15,8 @@ from qmdcheck.scan.definitions import Definitions, Form
 from qmdcheck.scan.limits import Meter
 from qmdcheck.scan.steps import Step, steps_of
 from qmdcheck.scan.trial import Trial
+
+_MOST_LOOSE = 2
 
 
 class Inquiry:
@@ -62,12 +65,54 @@ class Inquiry:
         forms = (form for form in self.suspects if len(form.atoms.loose) < 3)
         return any(decide.holds_in_a_special_case(f, self.meter) for f in forms)
 
+    @cached_property
+    def printed(self) -> Form:
+        return Form.printed(self.step.left, self.step.right)
+
+    @cached_property
+    def printed_nearby(self) -> set[str]:
+        """The keys of all terms in the other chains near the step."""
+        chains = {other.chain for other in self.definitions.beside(self.step)}
+        return {term.key for chain in chains for term in chain.walk()}
+
+    @cached_property
+    def distance_to_others(self) -> float:
+        """The tokens by which the step differs from the likest equation near it."""
+        own, others = self.step.tokens, self.definitions.beside(self.step)
+        gaps = ((own - o.tokens).total() + (o.tokens - own).total() for o in others)
+        return min(gaps, default=inf)
+
+    def holds_beside(self, shift: int) -> bool:
+        """Whether the step before this one (-1), or after it (1), is confirmed."""
+        other = self.step.neighbour(shift)
+        return bool(other and self.of(other).proof)
+
+    @cached_property
+    def around(self) -> Form | None:
+        """The form in which a = c holds, if this is a = b, and b = c fails too."""
+        step = self.step
+        if not step.neighbour(1) or self.fewest_loose() > _MOST_LOOSE:
+            return None
+        proof = None if self.holds_beside(1) else self.of(step.across()).proof
+        form = proof and proof.with_sides(step.left, step.right)
+        # With more, b is rather a definition or a name that the author brings in.
+        return form if form and len(form.atoms.loose) <= _MOST_LOOSE else None
+
     def fewest_loose(self) -> float:
         return min((len(form.atoms.loose) for form in self.suspects), default=inf)
 
-    def readings(self) -> Iterator["Inquiry"]:
-        """This; then with a(x) as a product where it was a call, or the reverse."""
-        yield self
+    @cached_property
+    def readings(self) -> list["Inquiry"]:
+        """This; and if it fails, the step with a(x) or x^T read the other way."""
+        return [self] if self.proof or self.is_copy else [self, *self._others()]
+
+    def suspect(self) -> "Inquiry | None":
+        """Of a step that holds in no reading, the one that is nearest to balanced."""
+        if self.is_copy or self.step.is_a_congruence:
+            return None
+        return min(self.readings, key=Inquiry.fewest_loose)
+
+    def _others(self) -> Iterator["Inquiry"]:
         step = self.step
         nodes = [*step.left.walk(), *step.right.walk()]
         heads = {n.args[0] for n in nodes if is_unknown_call(n) and len(n.args) == 2}
@@ -78,16 +123,17 @@ class Inquiry:
         products = {h.name for h in heads if h.start in doubts or h.name in values}
         calls = {n.name for n in nodes if n.start in doubts and n not in taken}
         notation = step.reading.notation
-        for field, names in (("variables", products), ("functions", calls)):
-            if names := names - {None}:
-                changes = {field: getattr(notation, field) | names}
-                try:
-                    reading = read(step.reading.tex, replace(notation, **changes))
-                except NotationFault:
-                    continue
-                yield from map(
-                    self.of, steps_of(step.formula, reading)[step.number :][:1]
-                )
+        notations = [
+            replace(notation, **{field: getattr(notation, field) | names})
+            for field, found in (("variables", products), ("functions", calls))
+            if (names := found - {None})
+        ]
+        if "T" in values and any(node.op == "transpose" for node in nodes):
+            notations.append(replace(notation, superscript_t="power"))
+        for other in notations:
+            with suppress(NotationFault):
+                steps = steps_of(step.formula, read(step.reading.tex, other))
+                yield from map(self.of, steps[step.number :][:1])
 
 
 class Inquiries:

@@ -1,16 +1,21 @@
 """What one formula may cost. It is counted, not timed, so every machine agrees."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 MOST_OPERATIONS = 200_000
-MOST_FOR_A_SEARCH, MOST_BETWEEN_EQUALS = 3_500, 15_000
-# A long step has more mends, and is allowed this much for each printed term.
-SEARCH_PER_TERM = 60
+MOST_FOR_A_SEARCH, LEAST_FOR_A_SEARCH = 20_000, 300
 # What is charged for building a mended side, and for reading a mended formula.
 BUILDING_COST, READING_COST = 4, 100
 LONGEST_FORMULA = 20_000
 LARGEST_ARRAY = 12
+
+
+def allowance_for(score: float) -> int:
+    """The work that a search may take, which grows with the log odds of a slip."""
+    allowance = int(MOST_FOR_A_SEARCH * math.exp(min(score, 0)))
+    return allowance if allowance >= LEAST_FOR_A_SEARCH else 0
 
 
 class TooCostly(BaseException):
@@ -26,24 +31,21 @@ class Meter:
 
     def __init__(self) -> None:
         self.spent = 0
-        self._allowance = float("inf")
+        self.left = math.inf
 
     def charge(self, operations: int) -> None:
         self.spent += operations
-        self._allowance -= operations
+        self.left -= operations
         if self.spent > MOST_OPERATIONS:
             raise TooCostly
-        if self._allowance < 0:
+        if self.left < 0:
             raise GivenUp
 
-    def renew(self, operations: int) -> None:
-        self._allowance = max(self._allowance, operations)
-
     @contextmanager
-    def allowing(self, operations: int | None) -> Iterator[None]:
+    def allowing(self, operations: float | None) -> Iterator[None]:
         """Work inside has its own allowance, or none, and draws on no other."""
-        outer, self._allowance = self._allowance, operations or float("inf")
+        outer, self.left = self.left, math.inf if operations is None else operations
         try:
             yield
         finally:
-            self._allowance = outer
+            self.left = outer

@@ -41,6 +41,21 @@ class Lookalikes:
             if self._is_in_a_new_term(mend.path) and self._restores_a_copy(mend):
                 yield mend._replace(restores_a_copy=True)
 
+    def names(self) -> Iterator[Mend]:
+        """A name with subscripts that is printed once, as another that is common."""
+        restorer, counts = self._restorer, self._counts
+        odd = {
+            p[-1] for p in restorer.open if is_name(p[-1]) and counts[p[-1].key] == 1
+        }
+        inside = [path for path in restorer.open if not odd.isdisjoint(path[:-1])]
+        for mend in restorer.symbols(inside):
+            changes = islice(mend.changes(), _LEVELS)
+            if any(old in odd and counts[new.key] for old, new in changes):
+                yield mend._replace(restores_a_copy=True)
+        for mend in self._mender.edits:
+            if mend.kind == "indices swapped" and mend.path[-1] in odd:
+                yield mend
+
     def _is_in_a_new_term(self, path: Path) -> bool:
         return any(self._counts[term.key] == 1 for term in path[-_LEVELS:])
 

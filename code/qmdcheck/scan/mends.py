@@ -14,10 +14,19 @@ LIKELIEST_FIRST = (
     *("exponent lost", "minus added", "fraction swapped", "brackets", "brackets lost"),
     *("bracket moved", "root added", "inverse added", "transpose added"),
     *("factors swapped", "symbol", "function", "limit", "arguments swapped"),
-    *("indices swapped", "condition", "factor lost", "factor", "denominator lost"),
+    *(
+        "indices swapped",
+        "relation",
+        "condition",
+        "factor lost",
+        "factor",
+        "denominator lost",
+    ),
     *("denominator", "power", "term lost", "term"),
 )
 OF_MATRICES = ("factors swapped", "transpose lost", "transpose added")
+RENAMINGS = ("symbol", "function", "indices swapped")
+LOST_PARTS = ("factor", "denominator", "power", "term")
 MARKS_LOST = ("root lost", "inverse lost", "transpose lost")
 # These are many, or slow to try, and seldom needed.
 _TRIED_LATE = (

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from qmdcheck.formula.tree import Node
-from qmdcheck.scan.atoms import Atoms, is_capital, signless
+from qmdcheck.scan.atoms import Atoms, signless
 from qmdcheck.scan.steps import Step
 
 _ORDERS = ("O", "o", "O_cal")
 _WIDE_SPACE = re.compile(r"\\q?quad|\\hspace|(?:(?:~|\\[;: ])\s*){3}")
-_SETS = re.compile(r"\\(?:(?:big)?c[au]p|setminus)(?![a-z])")
 _RUN_ON = re.compile(r"(\\nonumber|\\notag|\s)*\\\\[\s&]*\\q?quad\s*(\\exp|\\left|\()")
 _VECTOR = re.compile(r"\\(mathbf|boldsymbol|bm|vec|overrightarrow|nabla)(?![a-z])")
 
@@ -25,10 +24,6 @@ def _between_factors(step: Step) -> list[str]:
     """What is printed between each two neighbouring factors."""
     pairs = _neighbouring_factors((*step.left.walk(), *step.right.walk()))
     return [step.reading.tex[a.end : b.start] for a, b in pairs]
-
-
-def _may_be_complex(step: Step, atoms: Atoms) -> bool:
-    return any("i" in side for side in atoms.sides)
 
 
 def _is_infinite(step: Step, atoms: Atoms) -> bool:
@@ -90,16 +85,6 @@ def _is_vector_geometry(step: Step, atoms: Atoms) -> bool:
     return "\\times" in signs or "\\cdot" in signs and has_angle
 
 
-def _has_a_primed_bracket(step: Step, atoms: Atoms) -> bool:
-    """It is read as a transpose, but (u v)' is a derivative."""
-    return any(
-        node.op == "transpose"
-        and step.source(node).endswith("'")
-        and not any(is_capital(n.text) for n in node.walk() if n.op == "symbol")
-        for node in atoms.nodes
-    )
-
-
 def _has_whole_turns(step: Step, atoms: Atoms) -> bool:
     r"""In \sin(n \pi), n is a whole number."""
 
@@ -127,14 +112,6 @@ def _has_a_pairing(step: Step, atoms: Atoms) -> bool:
     return sum(len(n.args[0].args) == 2 and "," in step.source(n) for n in rows) > 1
 
 
-def _is_about_sets(step: Step, atoms: Atoms) -> bool:
-    """Trials know no laws of sets, and U^0 is seldom a power."""
-    bases = (n.args[0] for n in atoms.nodes if n.op == "power" and n.args[1].is_zero())
-    has_label = any(is_capital(base.stem().text) for base in bases)
-    has_sets = _SETS.search(step.reading.tex, step.left.start, step.right.end)
-    return has_label or bool(has_sets)
-
-
 def _hides_a_call(step: Step, atoms: Atoms) -> bool:
     """V(x) is read as a product where V also stands alone."""
     return any(
@@ -143,11 +120,35 @@ def _hides_a_call(step: Step, atoms: Atoms) -> bool:
     )
 
 
+def _has_a_positive_part(step: Step, atoms: Atoms) -> bool:
+    """x^+ is read as a pseudoinverse."""
+    return "pseudoinverse" in atoms.ops and any(n.text == "max" for n in atoms.nodes)
+
+
+def _is_complex(step: Step, atoms: Atoms) -> bool:
+    """Trials take i for a real number, which has no modulus and no Euler's formula."""
+    has_angle = any(node.key in ("e", "exp", "sin", "cos") for node in atoms.nodes)
+    return any("i" in side for side in atoms.sides) and (
+        has_angle or "abs" in atoms.ops
+    )
+
+
+def _leaks_a_counter(step: Step, atoms: Atoms) -> bool:
+    """A sum is read up to the next + or -, but later terms have its counter too."""
+    for total in (node for node in atoms.nodes if node.op == "add"):
+        for first, second in pairwise(total.args):
+            sums = (node for node in first.walk() if node.op == "over")
+            ending = (name for n in sums if n.end == first.end for name in n.bound())
+            if not second.free().isdisjoint(ending):
+                return True
+    return False
+
+
 _MISREADINGS = (
-    *(_may_be_complex, _is_infinite, _has_differentials, _has_an_operator),
+    *(_is_infinite, _has_differentials, _has_an_operator, _leaks_a_counter),
     *(_has_loose_slash, _has_a_false_function, _joins_two_formulas, _runs_on),
-    *(_is_vector_geometry, _has_a_primed_bracket, _has_whole_turns, _picks_a_point),
-    *(_trails_off, _has_a_pairing, _is_about_sets, _hides_a_call),
+    *(_is_vector_geometry, _has_whole_turns, _picks_a_point, _trails_off),
+    *(_has_a_pairing, _hides_a_call, _has_a_positive_part, _is_complex),
 )
 
 

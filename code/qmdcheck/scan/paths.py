@@ -54,6 +54,21 @@ def is_open(path: Path, is_common: Callable[[Node], bool]) -> bool:
     )
 
 
+def unordered(term: Node, *, has_order: bool = False) -> str:
+    """A key that ignores brackets, and the order of terms unless it `has_order`."""
+
+    def operands(term: Node) -> Iterator[str]:
+        for arg in map(Node.bare, term.args):
+            if arg.op == term.op and term.op in ("add", "multiply"):
+                yield from operands(arg)
+            else:
+                yield unordered(arg, has_order=has_order)
+
+    term = term.bare()
+    arrange = list if has_order else sorted
+    return f"{term.op}{term.text}{arrange(operands(term))}"
+
+
 def is_script(path: Path) -> bool:
     return any(map(is_name, path[:-1]))
 

@@ -12,7 +12,7 @@ from qmdcheck.formula.parser import Reading, read
 from qmdcheck.scan.atoms import Atoms
 from qmdcheck.scan.definitions import Definitions
 from qmdcheck.scan.digits import Arithmetic, is_arithmetic
-from qmdcheck.scan.excuses import excuses_algebra, excuses_arithmetic
+from qmdcheck.scan.excuses import excuses_arithmetic
 from qmdcheck.scan.inquiry import Inquiries, Inquiry
 from qmdcheck.scan.limits import LONGEST_FORMULA, Meter, TooCostly
 from qmdcheck.scan.mends import Mend
@@ -94,16 +94,10 @@ def _finding(inquiry: Inquiry) -> Finding:
         return _of_arithmetic(step, atoms, inquiry.meter)
     if step.relation.text != "=":
         return Finding(step, Status.UNJUDGED)
-    readings = []
-    for reading in inquiry.readings():
-        if reading.proof:
-            return Finding(step, Status.CONFIRMED, uses=reading.proof.uses)
-        if inquiry.is_copy:
-            return Finding(step, Status.UNJUDGED)
-        readings.append(reading)
-    nearest = min(readings, key=Inquiry.fewest_loose)
-    is_excused = any(map(excuses_algebra, {step, nearest.step}))
-    if not is_excused and (repair := Search(nearest).best()):
+    if proof := next(filter(None, (r.proof for r in inquiry.readings)), None):
+        return Finding(step, Status.CONFIRMED, uses=proof.uses)
+    suspect = inquiry.suspect()
+    if repair := suspect and Search(suspect).best():
         return Finding(step, Status.DOUBTED, repair.mend, repair.uses)
     return Finding(step, Status.UNJUDGED)
 
@@ -114,5 +108,6 @@ def _of_arithmetic(step: Step, atoms: Atoms, meter: Meter) -> Finding:
     if agree:
         return Finding(step, Status.CONFIRMED)
     is_false = agree is not None and not excuses_arithmetic(step, atoms)
+    is_false = is_false and not sums.holds_in_other_units(step)
     mend = sums.mend(step) if is_false else None
     return Finding(step, Status.DOUBTED if mend else Status.UNJUDGED, mend)

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from qmdcheck.scan.atoms import signless
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.inquiry import Inquiry
-from qmdcheck.scan.mends import LIKELIEST_FIRST, Mend
+from qmdcheck.scan.mends import Mend
+from qmdcheck.scan.paths import unordered
+from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
 
 
@@ -31,10 +34,6 @@ class Repair:
     def proof(self) -> Form | None:
         return self.inquiry.of(self.mended).proof
 
-    @cached_property
-    def printed(self) -> Form:
-        return Form.printed(self.step.left, self.step.right)
-
     @property
     def basis(self) -> Form:
         """The form whose equations a report would rest on."""
@@ -47,6 +46,19 @@ class Repair:
     @property
     def restates(self) -> bool:
         return self.basis.restates(self.step)
+
+    @property
+    def only_substitutes(self) -> bool:
+        """Whether the sides are alike, but for a sign, with the equations put in."""
+        sides = (signless(side.bare()) for side in (self.basis.left, self.basis.right))
+        return bool(self.uses) and len(set(map(unordered, sides))) == 1
+
+    @property
+    def only_reorders(self) -> bool:
+        """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
+        has_order, mended = has_matrices(self.form.atoms), self.mended
+        sides = mended.left, mended.right
+        return len({unordered(side, has_order=has_order) for side in sides}) == 1
 
     def _neighbour_holds(self, step: Step) -> bool:
         """Whether the other step that has the mended side is confirmed."""
@@ -72,17 +84,15 @@ class Repair:
         """No hypothesis spoils two steps that one edit restores."""
         return self.mend.is_a_stray_mark or self.mends_two_steps
 
-    def rank(self) -> tuple[int, ...]:
+    def rank(self) -> tuple[bool, ...]:
         """The lowest is shown. A slip may be copied onwards, but never backwards."""
-        is_unbracketed = self.mend.kind == "brackets lost"
+        new = self.mend.node
         return (
             not self.mends_two_steps,
             self.spoils_a_step and self.is_left,
             not self.mend.is_a_stray_mark,
-            not self.mend.is_plain or is_unbracketed,
+            not self.mend.is_plain or self.mend.kind == "brackets lost",
             not self.mend.restores_a_copy,
-            self.mend.kind.startswith(("factor", "denominator")) or is_unbracketed,
-            self.is_left,
-            LIKELIEST_FIRST.index(self.mend.kind),
-            -sum(len(part.key) for part in self.mend.parts),
+            # W^T in front is likelier to be lost than a W that makes an inner product.
+            not (self.mend.kind == "factor" and new and new.args[0].op == "transpose"),
         )

@@ -1,7 +1,7 @@
 """Mends that put back a symbol, a factor or a term, from the step or its equations."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ class Restorer:
         self, mender: Mender, form: Form, *, must_balance: bool = True
     ) -> None:
         self.step, self.form, self._mender = mender.step, form, mender
+        self.sides = mender.sides
         atoms = form.atoms
         # An atom that stands twice on one side may cancel, but many seldom do.
         may_cancel = len(atoms.unmatched - atoms.loose) < 2 or bool(atoms.loose)
@@ -146,12 +147,17 @@ class Restorer:
             if not (is_name(node) or is_limit and node.op == "number"):
                 continue
             others = scripts if is_script(path) else values
+            if is_limit and above:
+                others = [p for p in others if p.node.free().isdisjoint(above.bound())]
+                others = [p for p in others if is_name(node) or not p.node.args]
             if is_limit or path[2:] and path[-3].op == "integral":
                 others = [*others, Part(symbol("infty", *node.span), r"\infty", "")]
             if above and above.op == "power" and above.args[0].bare() is node:
                 others = [*others, Part(symbol("e", *node.span), "e", "")]
             if above and above.op == "multiply" and above.args[0].key == "number:2()":
                 others = [*others, Part(symbol("pi", *node.span), r"\pi", "")]
+            if above and above.op in ("add", "plus", "minus") and is_value(path):
+                others = [*others, Part(number(1, node), "1", "")]
             for new, text, _ in others:
                 parts = renamed(path, new)
                 if new.key != node.key and self.covers(*parts):
@@ -188,25 +194,26 @@ class Restorer:
                     words = f"with {text} for {self.step.printed(node)}"
                     yield Mend.of_term("condition", path, call, text, words, call)
 
-    def parts(self, *, likely: bool) -> Iterator[Mend]:
-        """A factor, a denominator, an exponent or a term, put back."""
+    def parts(self, solved: Container[Path], *, likely: bool) -> Iterator[Mend]:
+        """A factor, a denominator, an exponent or a term, where none is solved for."""
         has_order = has_matrices(self.form.atoms)
         # What is left of a term may happen to stand on the other side too.
         places = self.open
         if self._loose:
             places = list(dict.fromkeys((*places, *self._mender.printed)))
+        places = [path for path in places if has_order or path not in solved]
         for side in self._mender.sides:
             factors = self._missing(side, _OF_FACTORS, 2, likely)
             for path in places if factors else ():
-                if path[0] is side and _takes_a_factor(path):
+                if path[0] is side and takes_a_factor(path):
                     for factor in factors:
                         yield from self._with_factor(path, factor, has_order)
         for side in self._mender.sides:
             terms = self._missing(side, _OF_TERMS, 1, likely)
             for path in places if terms else ():
-                if path[0] is side and _takes_a_term(path):
+                if path[0] is side and takes_a_term(path):
                     for term in terms:
-                        yield from self._with_term(path, term)
+                        yield from (self.plus(path, term, sign) for sign in "+-")
 
     def _missing(
         self, side: Node, within: tuple[str, ...], literal: int, likely: bool
@@ -232,10 +239,8 @@ class Restorer:
         return [Counter(node.key for node in side.walk()) for side in sides]
 
     def _with_factor(self, path: Path, part: Part, has_order: bool) -> Iterator[Mend]:
-        node, above, (factor, text, source) = path[-1], outer(path), part
+        node, above, (factor, _, source) = path[-1], outer(path), part
         within = above.op if above else ""
-        old = self.step.printed(node)
-        inner, shown = _bracketed(node, old), _bracketed(factor, text)
         is_base = above and within == "power" and above.args[0] is node
         is_whole = within != "multiply" and not is_base
         is_single = node.op not in ("multiply", "number")
@@ -247,57 +252,58 @@ class Restorer:
             (f.args[f.op == "divide"] if f.op in ("power", "divide") else f).key
             for f in own
         }
-
         if above and within == "divide" and above.args[1].key == factor.key:
             is_new = False
-
-        def mend(kind: str, new: Node, tex: str, words: str) -> Mend:
-            return Mend.of_term(kind, path, new, tex, words, factor)
-
         is_exponent = source == "power" or is_name(factor) and is_name(node)
         if is_exponent and within != "power" and is_single:
-            new, words = (
-                spanning("power", node, factor),
-                f"with the exponent {text} on {old}",
-            )
-            yield mend("power", new, f"{{{inner}}}^{{{text}}}", words)
-        if is_whole and (is_array or is_new or factor.op == "add"):
-            new, words = (
-                spanning("multiply", factor, node),
-                f"with the factor {text} on {old}",
-            )
-            yield mend("factor", new, rf"{shown} \cdot {inner}", words)
-        if is_array and is_single and not is_base and "transpose" not in within:
-            new, words = (
-                spanning("multiply", node, factor),
-                f"with the factor {text} after {old}",
-            )
-            yield mend("factor", new, rf"{inner} \cdot {shown}", words)
+            yield self.raised(path, part)
+        may_precede = is_new or is_array and own[0].key != factor.key
+        if is_whole and (may_precede or factor.op == "add"):
+            yield self.times(path, part)
+        is_apart = not is_base and "transpose" not in within and factor.key != node.key
+        if is_array and is_single and is_apart:
+            yield self.times(path, part, is_after=True)
         if is_whole and is_new and not has_fraction:
-            new, words = spanning("divide", node, factor), f"with {old} over {text}"
-            yield mend("denominator", new, rf"\frac{{{old}}}{{{text}}}", words)
+            yield self.over(path, part)
 
-    def _with_term(self, path: Path, part: Part) -> Iterator[Mend]:
-        node, shown = path[-1], _bracketed(part.node, part.text)
-        for op, sign in (("plus", "+"), ("minus", "-")):
-            new, added = (
-                spanning("add", node, spanning(op, part.node)),
-                f" {sign} {shown}",
-            )
-            words = f"with the term{added} after {self.step.printed(node)}"
-            yield Mend(
-                "term", path, new, node.end, node.end, added, words, (part.node,)
-            )
+    def raised(self, path: Path, part: Part) -> Mend:
+        old = self.step.printed(path[-1])
+        new = spanning("power", path[-1], part.node)
+        tex = f"{{{_bracketed(path[-1], old)}}}^{{{part.text}}}"
+        words = f"with the exponent {part.text} on {old}"
+        return Mend.of_term("power", path, new, tex, words, part.node)
+
+    def times(self, path: Path, part: Part, *, is_after: bool = False) -> Mend:
+        old = self.step.printed(path[-1])
+        pair = [(part.node, part.text), (path[-1], old)][:: -1 if is_after else 1]
+        new = spanning("multiply", *(term for term, _ in pair))
+        tex = r" \cdot ".join(_bracketed(*factor) for factor in pair)
+        words = f"with the factor {part.text} {'after' if is_after else 'on'} {old}"
+        return Mend.of_term("factor", path, new, tex, words, part.node)
+
+    def over(self, path: Path, part: Part) -> Mend:
+        old = self.step.printed(path[-1])
+        new = spanning("divide", path[-1], part.node)
+        tex, words = rf"\frac{{{old}}}{{{part.text}}}", f"with {old} over {part.text}"
+        return Mend.of_term("denominator", path, new, tex, words, part.node)
+
+    def plus(self, path: Path, part: Part, sign: str) -> Mend:
+        node, added = path[-1], f" {sign} {_bracketed(part.node, part.text)}"
+        term = spanning("plus" if sign == "+" else "minus", part.node)
+        words = f"with the term{added} after {self.step.printed(node)}"
+        new = spanning("add", node, term)
+        return Mend("term", path, new, node.end, node.end, added, words, (part.node,))
 
 
 def _placed(side: Node) -> Iterator[tuple[Node, str]]:
-    """Each printed term with what encloses it, and the variables of integrals."""
+    """Each printed term with what encloses it, and the bound variables."""
     for path in printed_paths(side):
         node, above = path[-1], outer(path)
         if node.op not in ("plus", "minus", "group"):
             yield node, "script" if is_script(path) else above.op if above else "side"
-        if node.op == "integral":
-            yield from ((variable, "") for variable in node.args[0].args)
+        if node.op in ("integral", "over"):
+            within = "script" if node.op == "over" else ""
+            yield from ((variable, within) for variable in node.args[0].args)
 
 
 def _functions_like(call: Node) -> dict[str, str]:
@@ -313,15 +319,16 @@ def _bracketed(term: Node, text: str) -> str:
     return f"({text})" if term.op == "add" else text
 
 
-def _takes_a_factor(path: Path) -> bool:
+def takes_a_factor(path: Path) -> bool:
     is_plain = path[-1].op not in ("group", "plus", "minus")
     return is_plain and not is_script(path) and is_value(path)
 
 
-def _takes_a_term(path: Path) -> bool:
+def takes_a_term(path: Path) -> bool:
     """Whether a term can follow without new brackets."""
     is_enclosed = len(path) == 1 or path[-2].op in _ENCLOSING
-    return is_enclosed and path[-1].op != "group" and not is_script(path)
+    is_a_term = path[-1].op != "group" and not path[-1].is_zero()
+    return is_enclosed and is_a_term and not is_script(path)
 
 
 def _distinct(parts: Iterable[Part]) -> list[Part]:

@@ -5,26 +5,19 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from qmdcheck.scan import hidden
+from qmdcheck.scan import hidden, signs
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.edits import Mender
-from qmdcheck.scan.excuses import excuses_form, is_excused, is_weak
+from qmdcheck.scan.excuses import is_a_definition, is_excused, varies_an_equation
 from qmdcheck.scan.inquiry import Inquiry
-from qmdcheck.scan.limits import (
-    MOST_BETWEEN_EQUALS,
-    MOST_FOR_A_SEARCH,
-    READING_COST,
-    SEARCH_PER_TERM,
-    GivenUp,
-)
+from qmdcheck.scan.limits import READING_COST, GivenUp, allowance_for
 from qmdcheck.scan.lookalikes import Lookalikes
 from qmdcheck.scan.mends import Mend
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.restorations import Restorer
 from qmdcheck.scan.sieve import Sieve
-from qmdcheck.scan.substitutions import is_short, only_reorders
 
-_MOST_FORMS, _MOST_INQUIRIES, _MOST_REPAIRS, _MOST_LOOSE = 3, 3, 8, 2
+_MOST_FORMS, _MOST_INQUIRIES, _MOST_REPAIRS = 3, 3, 8
 
 
 class Search:
@@ -32,60 +25,54 @@ class Search:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, self.step, self.meter = inquiry, inquiry.step, inquiry.meter
-        self._around = self._form_around()
-        self._mender = self._new_mender()
+        self.spent = 0.0
 
     def best(self) -> Repair | None:
-        found: list[Repair] = []
-        allowance = max(MOST_FOR_A_SEARCH, SEARCH_PER_TERM * self.step.size)
-        allowance = MOST_BETWEEN_EQUALS if self._around else allowance
-        with suppress(GivenUp), self.meter.allowing(allowance):
-            for repair in islice(self._repairs(), _MOST_REPAIRS):
-                with self.meter.allowing(None):
-                    if not found and _shows_a_hypothesis(repair):
-                        return None
-                    if is_excused(repair):
-                        continue
-                    found.append(repair)
-                    if repair.mends_two_steps and repair.mend.is_plain:
-                        break
-                # A report is rare, so it is worth looking on for a better mend.
-                self.meter.renew(MOST_FOR_A_SEARCH)
-        return min(found, key=Repair.rank, default=None)
+        """The mend to show, if the signs of some mend speak for a slip."""
+        of_step = signs.of_step(self.inquiry)
+        scores: dict[Repair, float] = {}
+        for repair in self.repairs(allowance_for(signs.score("search", of_step))):
+            scores[repair] = signs.score("report", of_step | signs.of_repair(repair))
+            if scores[repair] > 0 and repair.is_evident and repair.mend.is_plain:
+                break
+        likely = (repair for repair, score in scores.items() if score > 0)
+        return min(likely, key=lambda r: (r.rank(), -scores[r]), default=None)
 
-    def _form_around(self) -> Form | None:
-        """The form in which a = c holds, if this is a = b, and b = c fails too."""
-        step, inquiry = self.step, self.inquiry
-        after = step.neighbour(1)
-        if not after or inquiry.fewest_loose() > _MOST_LOOSE or inquiry.of(after).proof:
-            return None
-        proof = inquiry.of(step.across()).proof
-        form = proof and proof.with_sides(step.left, step.right)
-        # With more, b is rather a definition or a name that the author brings in.
-        return form if form and len(form.atoms.loose) <= _MOST_LOOSE else None
+    def repairs(self, allowance: int) -> Iterator[Repair]:
+        """The mends that make the step true, and have no excuse."""
+        found = islice(self._repairs(), _MOST_REPAIRS if allowance else 0)
+        with suppress(GivenUp):
+            while True:
+                with self.meter.allowing(allowance - self.spent):
+                    repair = next(found, None)
+                    self.spent = allowance - self.meter.left
+                if repair is None:
+                    return
+                if is_excused(repair):
+                    continue
+                if varies_an_equation(repair):
+                    return
+                yield repair
 
-    def _new_mender(self) -> Mender:
+    @cached_property
+    def _mender(self) -> Mender:
         """A left side is sound if it follows from the side before it."""
-        step, before = self.step, self.step.neighbour(-1)
-        is_sound = self._around or before and self.inquiry.of(before).proof
+        step, inquiry = self.step, self.inquiry
+        is_sound = inquiry.around or inquiry.holds_beside(-1)
         return Mender(step, (step.right,) if is_sound else (step.right, step.left))
-
-    @cached_property
-    def _is_carried_on(self) -> bool:
-        after = self.step.neighbour(1)
-        return bool(after and self.inquiry.of(after).proof)
-
-    @cached_property
-    def _suspects(self) -> list[Form]:
-        forms = [f for f in self.inquiry.suspects if not excuses_form(self.step, f)]
-        return sorted(forms, key=lambda f: (*_imbalance(f), not f.is_spelt_out))
 
     def _forms(self) -> list[Form]:
         """The nearest to balanced. What holds with some rules also holds with more."""
-        forms = [f for f in self._suspects if not is_weak(self.step, f)]
-        chosen = [self._around] if self._around else []
+
+        def distance(form: Form) -> tuple[bool, int, bool]:
+            is_far = not all(map(self.step.shares_a_section, form.uses))
+            return bool(form.atoms.loose), len(form.atoms.unmatched), is_far
+
+        forms = [form for form in self.inquiry.suspects if not is_a_definition(form)]
+        forms.sort(key=lambda form: (*distance(form), not form.is_spelt_out))
+        chosen = [around] if (around := self.inquiry.around) else []
         chosen += [f for f in forms[:1] if not chosen or f.rules != chosen[0].rules]
-        for form in sorted(forms, key=lambda f: (*_imbalance(f), -len(f.rules))):
+        for form in sorted(forms, key=lambda form: (*distance(form), -len(form.rules))):
             if not any(set(form.rules) <= set(other.rules) for other in chosen):
                 chosen.append(form)
         # A rule may spoil what holds as printed, as when it gives a bound variable.
@@ -97,42 +84,34 @@ class Search:
         mender, inquiry = self._mender, self.inquiry
         restorers = [Restorer(mender, form) for form in self._forms()]
         sieves = {r: Sieve(inquiry, r.form) for r in restorers if r.can_balance()}
-        yield from self._with_new_forms(hidden.marks_in_names(mender))
+        yield from self._with_new_forms(hidden.marks(mender, in_names=True))
         for restorer, sieve in sieves.items():
             yield from sieve.repairs(restorer.marks())
-        yield from self._in_weak_forms()
         for restorer, sieve in islice(sieves.items(), 1):
             yield from sieve.repairs(restorer.signs())
         for restorer, sieve in sieves.items():
-            yield from sieve.repairs(Lookalikes(mender, restorer, self.meter).mends())
+            lookalikes = Lookalikes(mender, restorer, self.meter)
+            yield from sieve.repairs(lookalikes.mends())
+            yield from sieve.repairs(lookalikes.names())
         for restorer, sieve in sieves.items():
             yield from sieve.repairs(restorer.edits(likely=True))
-        nearest = list(sieves.items())[: 2 if self._around else 1]
+        solvers = {r: sieve.solver(r) for r, sieve in sieves.items()}
+        for restorer, sieve in sieves.items():
+            yield from sieve.repairs(solvers[restorer].mends())
+        nearest = list(sieves.items())[: 2 if inquiry.around else 1]
         for restorer, sieve in nearest:
+            solved = solvers[restorer].needs
             yield from sieve.repairs(restorer.symbols())
             yield from sieve.repairs(restorer.edits(likely=False))
-            yield from sieve.repairs(self._lost(restorer, likely=True))
+            yield from sieve.repairs(restorer.parts(solved, likely=True))
         yield from self._with_new_forms(hidden.slips_in_known_terms(mender, inquiry))
         for restorer, sieve in list(sieves.items())[len(nearest) :]:
             yield from sieve.repairs(restorer.symbols())
+            yield from sieve.repairs(restorer.edits(likely=False))
+        yield from self._with_new_forms(hidden.marks(mender, in_names=False))
         for restorer, sieve in nearest:
-            yield from sieve.repairs(self._lost(restorer, likely=False))
-
-    def _in_weak_forms(self) -> Iterator[Repair]:
-        weak = (f for f in self._suspects if is_weak(self.step, f))
-        for form in islice((f for f in weak if not f.atoms.loose), _MOST_FORMS):
-            marks = Restorer(self._mender, form).marks()
-            strays = (mend for mend in marks if mend.is_a_stray_mark)
-            yield from Sieve(self.inquiry, form).repairs(strays)
-
-    def _lost(self, restorer: Restorer, *, likely: bool) -> Iterator[Mend]:
-        """Those that would be excused in any case are not tried."""
-        step = self.step
-        if is_short(step, restorer.form) and not step.neighbour(1):
-            return
-        for mend in restorer.parts(likely=likely):
-            if mend.path[0] is step.left or not self._is_carried_on:
-                yield mend
+            solved = solvers[restorer].needs
+            yield from sieve.repairs(restorer.parts(solved, likely=False))
 
     def _with_new_forms(self, mends: Iterable[Mend]) -> Iterator[Repair]:
         """Each mended step is judged from the start, which takes far longer."""
@@ -144,13 +123,3 @@ class Search:
                 if proof and mended.left.key != mended.right.key:
                     form = proof.with_sides(step.left, step.right)
                     yield Repair(self.inquiry, mend, mended, form)
-
-
-def _shows_a_hypothesis(repair: Repair) -> bool:
-    """Sides that differ only by a factor: any other mend puts it in another place."""
-    is_factor = repair.mend.kind == "factor" and not repair.mend.is_plain
-    return is_factor and only_reorders(repair) and not repair.mends_two_steps
-
-
-def _imbalance(form: Form) -> tuple[bool, int]:
-    return bool(form.atoms.loose), len(form.atoms.unmatched)

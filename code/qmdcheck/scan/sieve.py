@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
+from qmdcheck.formula.tree import Node
 from qmdcheck.scan import decide
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.draws import Draw, Setting
@@ -11,7 +12,10 @@ from qmdcheck.scan.inquiry import Inquiry
 from qmdcheck.scan.limits import BUILDING_COST, READING_COST
 from qmdcheck.scan.mends import MARKS_LOST, OF_MATRICES, Mend
 from qmdcheck.scan.repairs import Repair
+from qmdcheck.scan.restorations import Restorer
 from qmdcheck.scan.shapes import has_matrices
+from qmdcheck.scan.solving import Solver
+from qmdcheck.scan.steps import LEAST_REPRINTED
 from qmdcheck.scan.trial import Trial
 
 _MOST_UNDEFINED = 3
@@ -23,6 +27,10 @@ _OF_SHAPES = (
     "exponent lost",
     "brackets",
 )
+
+
+def _is_a_limit(link: tuple[Node, Node]) -> bool:
+    return link[0].op == "over" and link[1] in link[0].args[2:]
 
 
 class Sieve:
@@ -60,13 +68,28 @@ class Sieve:
                 return [trial] if defined == 1 else []
         return []
 
+    def solver(self, restorer: Restorer) -> Solver:
+        """It has three trials of the last setting, which assumes the most."""
+        trials = []
+        for failure in self._failures[-1:]:
+            numbers = range(failure.draw.trial + 1, failure.draw.trial + 3)
+            more = (Trial(Draw(failure.setting, n), self.meter) for n in numbers)
+            trials = [failure, *more]
+        return Solver(restorer, trials)
+
+    def _is_idle(self, left: Node, right: Node) -> bool:
+        """A long step may only change its brackets; a short x = x is never meant."""
+        return left.key == right.key and self.step.size < LEAST_REPRINTED
+
     def _may_change_roles(self, mend: Mend) -> bool:
-        """Whether the slip may have changed which atoms are arrays, or random."""
+        """Whether the slip may have changed which atoms are arrays, sizes or random."""
         if mend.kind in (*OF_MATRICES, *MARKS_LOST):
             return self._is_matrix or not self._failures
+        atoms = self.form.atoms
+        if mend.kind == "symbol" and any(map(_is_a_limit, pairwise(mend.path))):
+            return True
         if not self._failures:
             return self._is_matrix and mend.kind in _OF_SHAPES
-        atoms = self.form.atoms
         has_roles = self._is_matrix or atoms.random
         return mend.kind == "symbol" and bool(has_roles and atoms.unmatched)
 
@@ -77,7 +100,7 @@ class Sieve:
             return None
         self.meter.charge(BUILDING_COST if mend.node else READING_COST)
         sides = mend.sides(self.step)
-        if not sides or sides[0].key == sides[1].key:
+        if not sides or self._is_idle(*sides):
             return None
         new = self.form.with_sides(*sides)
         for trial in self._trials:
@@ -100,7 +123,7 @@ class Sieve:
     def _verified(self, mend: Mend, setting: Setting) -> Repair | None:
         """The formula, edited and read again, must have a step that always holds."""
         mended, form = mend.step(self.step), self.form
-        if not mended or mended.left.key == mended.right.key:
+        if not mended or self._is_idle(mended.left, mended.right):
             return None
         new = form.with_sides(mended.left, mended.right)
         false = sorted(

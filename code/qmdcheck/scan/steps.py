@@ -1,19 +1,25 @@
 """The steps of a document: each printed equality, with what surrounds it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from qmdcheck.document import Formula, Span
 from qmdcheck.formula.parser import Reading
-from qmdcheck.formula.tree import STATEMENTS, Node
+from qmdcheck.formula.tree import STATEMENTS, TRANSPARENT, Node
 
+# A step with fewer terms is never printed just to change its brackets or its order.
+LEAST_REPRINTED = 20
 # Words before an equation that ask for it to be solved or assumed.
-_POSED = re.compile(
-    r"\b(solv\w+|set(ting)?|equat(e|ing)|suppos\w+|assum\w+|if|iff|when(ever)?|unless"
-    r"|requir\w+|satisf\w+|conditions?|constraints?|such that|roots?|hypothes\w+"
-    r"|updat\w+|fixed point|subject to|must|wrong\w*|mistak\w+|incorrect\w*|false)\b",
-    re.IGNORECASE,
+_TO_SOLVE = (
+    r"solve|equate|suppose|assume|such that|subject to|fixed point|constraints?"
+    r"|wrong\w*|mistak\w+|incorrect\w*|false"
+)
+_PERHAPS_POSED = (
+    r"solv\w+|set(ting)?|equating|suppos\w+|assum\w+|if|iff|when(ever)?|unless"
+    r"|requir\w+|satisf\w+|conditions?|hypothes\w+|must|roots?|updat\w+"
 )
 _INTRODUCED = re.compile(
     r"\b(let|take|taking|put|define|choose|consider|with)\W*$", re.IGNORECASE
@@ -21,6 +27,12 @@ _INTRODUCED = re.compile(
 _PROPERTY = re.compile(
     r"independen|uncorrelated|i\.?i\.?d\b|ortho(gonal|normal)|unitary|idempotent"
     r"|commut|eigenve|symmetry",
+    re.IGNORECASE,
+)
+_REASON = re.compile(
+    rf"{_PROPERTY.pattern}|\b(since|because|assum|suppos|vanish|zero|centre|center"
+    r"|symmetric|diagonal|stationar|unbiased|normali[sz]|sums? to|adds? up|neglect"
+    r"|ignor|drop|up to|approximat|first.order|constant|identical|(even|odd)\b)",
     re.IGNORECASE,
 )
 _DEFINING = re.compile(r":|colon|triangleq|def|doteq")
@@ -66,13 +78,27 @@ class Step:
         return bool(_DEFINING.search(self.source(self.relation)))
 
     @property
+    def is_a_congruence(self) -> bool:
+        return "equiv" in self.source(self.relation)
+
+    @property
+    def is_a_condition(self) -> bool:
+        return self.is_alone and not self.is_claimed
+
+    @property
     def has_zero_side(self) -> bool:
         return self.left.is_zero() or self.right.is_zero()
 
     @property
     def size(self) -> int:
-        """The number of its terms, brackets apart."""
-        return sum(n.op != "group" for s in (self.left, self.right) for n in s.walk())
+        return self.left.size() + self.right.size()
+
+    @cached_property
+    def tokens(self) -> Counter[str]:
+        """Its symbols, numbers and operations, whatever their order."""
+        terms = (*self.left.walk(), *self.right.walk())
+        marks = (term for term in terms if term.op not in TRANSPARENT)
+        return Counter(term.op if term.args else term.text for term in marks)
 
     def neighbour(self, shift: int) -> "Step | None":
         """The equality before this one in its chain (-1), or after it (1)."""
@@ -110,23 +136,34 @@ class Step:
         return " ".join(self.source(node).replace("&", "").split())
 
     def cites_a_hypothesis(self) -> bool:
-        """Whether its sign bears a label, such as H_0, that is no reference."""
+        """By a label such as H_0 on its sign, or by a word in its sentence."""
         sign = self.source(self.relation)
-        return ("overset" in sign or "stackrel" in sign) and "ref" not in sign
+        is_labelled = ("overset" in sign or "stackrel" in sign) and "ref" not in sign
+        return is_labelled or bool(_PROPERTY.search(self._sentences()[-1]))
+
+    def _sentences(self) -> list[str]:
+        """The words that lead up to it. Those of its own sentence are last."""
+        return _SENTENCE_END.split(self.formula.before())
 
     def names_a_property(self) -> bool:
         """Whether its formula, or the words before it, name a common hypothesis."""
         return bool(_PROPERTY.search(self.formula.before() + self.formula.tex))
 
+    def gives_a_reason(self) -> bool:
+        """Whether the words next to it name a fact that it might rest on."""
+        before = self._sentences()[-2:]
+        after = _SENTENCE_END.split(self.formula.after(80))[0].partition("\n\n")[0]
+        return bool(_REASON.search(" ".join((*before, after))))
+
     def is_introduced(self) -> bool:
         """Whether it stands alone, straight after a word such as "let" or "take"."""
         return self.is_alone and bool(_INTRODUCED.search(self.formula.before()[-40:]))
 
-    def is_posed(self) -> bool:
+    def is_posed(self, *, plainly: bool = False) -> bool:
         """Whether it stands alone, after words that ask to solve it or to assume it."""
-        if not self.is_alone:
-            return False
-        return bool(_POSED.search(_SENTENCE_END.split(self.formula.before())[-1]))
+        words = _TO_SOLVE if plainly else f"{_TO_SOLVE}|{_PERHAPS_POSED}"
+        sentence = self._sentences()[-1]
+        return self.is_alone and bool(re.search(rf"(?i)\b({words})\b", sentence))
 
 
 def _chains(statement: Node, is_claimed: bool) -> Iterator[tuple[Node, bool]]:

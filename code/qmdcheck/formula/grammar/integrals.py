@@ -17,7 +17,9 @@ class Integrals(Ranges):
         limits = self._limits_of_integration(count, start)
         self.open_integrals += count
         variables = [self._differential()] if self.at_differential() else []
-        if not variables:
+        if not variables and self._at_differential_above():
+            body, variables = self._reciprocal()
+        elif not variables:
             body = self.sum()
         else:
             body = self.tensor() if self.at_factor() else number(1, variables[0])
@@ -34,6 +36,23 @@ class Integrals(Ranges):
             bound = spanning("variables", variable)
             body = self.node("integral", start, bound, body, *limits)
         return body
+
+    def _at_differential_above(self) -> bool:
+        """Whether a fraction comes next that has dx alone above the line."""
+        top = self.position + 1
+        if self.next.kind != "frac" or self.tokens[top].kind != "{":
+            return False
+        is_alone = self.context.kinds_within(top)[1:] == ["name"]
+        return is_alone and self._is_d(top + 1) and not self.at_derivative()
+
+    def _reciprocal(self) -> tuple[Node, list[Node]]:
+        """dx / f, as the integrand 1 / f and its variable."""
+        start = self.take().start
+        self.take("{")
+        variable = self._differential()
+        self.take("}")
+        one = Node("number", (), variable.start, variable.start, "1")
+        return self.node("divide", start, one, self.argument()), [variable]
 
     def _limits_of_integration(self, count: int, start: int) -> list[Node]:
         """Two ends, one set, or nothing."""

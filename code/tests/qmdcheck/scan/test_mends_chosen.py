@@ -83,8 +83,7 @@ def test_a_hypothesis_is_not_taken_for_a_slip(mends, before, tex):
 def test_a_search_that_is_given_up_reports_nothing(mends, monkeypatch):
     tex = r"(a + b)(c + u) = a c + a u + b c + b c"
     assert mends(tex)
-    monkeypatch.setattr("qmdcheck.scan.search.MOST_FOR_A_SEARCH", 20)
-    monkeypatch.setattr("qmdcheck.scan.search.SEARCH_PER_TERM", 0)
+    monkeypatch.setattr("qmdcheck.scan.search.allowance_for", lambda score: 20)
     assert mends(tex) == []
 
 
@@ -93,7 +92,7 @@ def test_a_search_that_is_given_up_reports_nothing(mends, monkeypatch):
     [
         (r"(c - u) (\sqrt{c} + u) = c^2 - u^2 + c (u - u)", r"without the root in"),
         (r"\sqrt{u} (c + v) = c u + v u", r"without the root in \sqrt{u}"),
-        (r"E[c Z] = c^2 E[Z^2] - c^2 E[Z]^2", r"with \operatorname{Var} for"),
+        (r"c^2 E[Z^2] - c^2 E[Z]^2 = E[c Z]", r"with \operatorname{Var} for"),
         (r"\int_0^v 2 x \, dx = (v - u)(v + u)", "with u for the marked 0"),
         (r"\log(u e^{c/2} + u c) = \log u + \log(c + e^{1/2})", "with the factor c on"),
         (
@@ -110,8 +109,7 @@ def test_the_likeliest_mend_is_shown(mends, tex, words):
 
 
 def test_a_copied_term_is_restored_on_a_small_allowance(mends, monkeypatch):
-    monkeypatch.setattr("qmdcheck.scan.search.MOST_FOR_A_SEARCH", 900)
-    monkeypatch.setattr("qmdcheck.scan.search.SEARCH_PER_TERM", 0)
+    monkeypatch.setattr("qmdcheck.scan.search.allowance_for", lambda score: 900)
     left = r"\log [a^k b^m (1 + u)^3 \exp(h (z - w c)^2)]"
     right = r"k \log a + m \log b + 3 \log(1 + u) + h (z - w)^2"
     ((words, _),) = mends(f"{left} = {right}")

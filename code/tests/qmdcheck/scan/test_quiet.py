@@ -3,17 +3,11 @@
 import pytest
 
 from qmdcheck.document import read_document
-from qmdcheck.scan import evidence, excuses, substitutions
+from qmdcheck.scan import excuses
 from qmdcheck.scan.misreadings import may_be_misread
 from qmdcheck.scan.proofread import Proofreader
 
-RULES = [
-    (evidence, "_ALWAYS"),
-    (evidence, "_UNLESS_EVIDENT"),
-    (excuses, "_REASONS"),
-    (substitutions, "_REASONS"),
-]
-MEANT = [
+EXCUSED = [
     (
         "_absorbs_a_constant",
         "Then",
@@ -21,104 +15,85 @@ MEANT = [
     ),
     ("_adds_a_whole_side", "Then", r"z^\top S^\top S z = 0 = \|S z\|^2"),
     (
-        "_borrows_a_misreading",
-        r"Here $\vec g = \vec u \times \vec v$.",
-        r"s = (c + 1)^2 \vec g = (c^2 + 2 c + 1) \vec v \, \vec u \cdot (-1)",
-    ),
-    (
-        "_borrows_too_much",
-        r"Here $g = \frac{s}{\sqrt{n}}$. For the total,",
-        r"t = s = \sqrt{n} \, s \cdot g / s^2",
-    ),
-    (
-        "_drops_a_bracket",
+        "_averages_itself",
         "Then",
-        "s = (u + c)^2 - 2 u c (w_k w_k) + w_k (u - c)^2 = u^2 + c^2 + w_k (c - u)^2",
+        r"z_t = (1 - u) \sum_{j=1}^\infty u^{j-1} z_{t-j}",
     ),
     (
-        "_extends_an_equation",
-        r"Roughly, $g = \frac{c}{u^3} \log(1 + c)$. More exactly,",
-        r"g u = \frac{c}{u^2} \log(1 + c) - c \exp(u + c)",
+        "_borrows_from_another_section",
+        "## One\n\nLet $h(x) = x^2 - c x$.\n\n## Two",
+        "h(2 c) = 3 c^2",
     ),
     (
-        "_follows_a_hypothesis",
-        "As the parts are independent,",
-        "s = (c + u)^2 (u - c) + (c - u)^2 = (c + u)^2 (u - c) + c^2 - 2 c u r + u^2",
+        "_cites_a_hypothesis",
+        "Then",
+        r"s = (u - v - d)^2 / c \overset{H_0}{=} (u - v)(u - v) / c",
     ),
     (
-        "_follows_a_hypothesis",
+        "_cites_a_hypothesis",
         "By symmetry,",
         "s = (c + u)^2 (u - r) + (c - r)^2 = (c + u)^2 (u - r) + c^2 - 2 c u + r^2",
     ),
+    ("_depends_on_a_size", "Then", r"s = c + \det(c M) = c^2 \det M + c"),
+    ("_depends_on_a_size", "Then", r"|c A| \, u^2 = u u \, c^n |A| A^\top A^{-\top}"),
+    ("_states_a_symmetry", "Then", "g h = - h g"),
+    ("_states_a_symmetry", "Then", "h(c - u) + c = c + h(u + c)"),
     (
         "_has_a_caption",
         "At the two ends,",
         r"\underbrace{c e^{-u} + v \sinh(-u)}_{h(-u)}"
         r" = \underbrace{c e^{-u} + v \sinh(u)}_{h(u)}",
     ),
+    ("_has_a_special_case", "Then", r"Var(X - Y) = Var(X + Y)"),
     ("_holds_for_negatives", "Then", "s = c + |u| (c + 1) = c - u c - u"),
-    ("_is_a_relation", "Then", "g h = - h g"),
-    ("_is_a_relation", "Then", "s = (g h)^3 = g^3 h"),
     ("_is_a_special_matrix", "Then", r"s = u^\top H H z + c = c + u^\top H z"),
-    (
-        "_is_degenerate",
-        r"Here $c = \exp(1 - u^2) + \log(1 + u^2)$. With two tails,",
-        r"c = \exp(1 - u^2 / 2) + \log(1 + u^2)",
-    ),
-    ("_is_short_and_special", "Then", "h(c - u) + c = c + h(u + c)"),
-    ("_is_short_and_special", "Then", r"s = c + \det(c M) = c^2 \det M + c"),
+    ("_is_degenerate", "Then", r"\frac{c + u}{c + v} + c = c + 1"),
+    ("_is_misread", "Then", r"s = (u + c)^2 + O(u) = u^2 - 2 u c + c^2 + O(u)"),
+    ("_is_to_be_solved", "We solve", "(x + 1)^2 = x^2 + 3 x + 1"),
     ("_lists_a_set", "Then", r"s = \sum_{k \in 1:6} 3 = 18"),
     ("_lists_a_set", "Then", r"s = \sum_{k \in S} (c + u) = 4 (c + u)"),
-    ("_only_balances", "Then", "s = (u + c)^2 - u^2 = 2 r u c + c^2"),
-    ("_only_balances", "Then", "s = c (u + v) - u = r c u + c v - u"),
-    (
-        "_relabels_a_norm",
-        "Then",
-        r"\|(z_k)\|_\infty = \|(z_k)\|_{m^\infty} = \sup_k |z_k|",
-    ),
-    (
-        "_renames_a_matrix",
-        "Then",
-        r"s = \sum_{k=1}^n (c + z_k)^2 \log(1 + \det M)"
-        r" = \sum_{k=1}^n (c^2 + 2 c z_k + z_k^2) \log(1 + \det N)",
-    ),
-    (
-        "_rests_on_a_case",
-        "First let $r = q$.",
-        "s = r (1 - q)^2 + q (1 - r)^2 = 3 q (1 - r)^2",
-    ),
-    (
-        "_rests_on_a_case",
-        "Take $B = 2$ and $A = 3$. In the next example,",
-        r"\frac{5 z + 9}{(z + 1) (z + 2)} = \frac{A}{z + 1} + \frac{B}{z + 2}",
-    ),
-    (
-        "_rewrites_the_step",
-        "Then",
-        r"s = \frac{(u + c)^2 - c^2}{2 u c} \, (u + c) = u + c",
-    ),
-    (
-        "_takes_a_limit",
-        "Then",
-        r"s = \lim_{k \to \infty} (c + 3 z_k) = \lim_{k \to \infty} (2 z_k + c)",
-    ),
-    (
-        "_varies_an_equation",
-        "Here $g = (k + 2) (k + u) c + 3 u^2 + k (u + 1)^2$. For the other root,",
-        "g = (k + u) (k - 2) c + k (1 + u)^2 + 3 u^2",
-    ),
 ]
 
 
-@pytest.mark.parametrize(("rule", "before", "tex"), MEANT)
-def test_a_step_is_reported_only_without_its_rule(
-    mends, monkeypatch, rule, before, tex
+@pytest.mark.parametrize(("excuse", "before", "tex"), EXCUSED)
+def test_an_excuse_rules_out_a_mend(mends, repairs, monkeypatch, excuse, before, tex):
+    assert mends(tex, before) == []
+    left = repairs(tex, before)
+    for name in ("_ALWAYS", "_UNLESS_EVIDENT"):
+        rest = [test for test in getattr(excuses, name) if test.__name__ != excuse]
+        monkeypatch.setattr(excuses, name, rest)
+    assert repairs(tex, before) - left
+
+
+def test_an_equation_printed_again_with_one_change_is_another_case(repairs):
+    before = "Here $g = (k + 2) (k + u) c + 3 u^2 + k (u + 1)^2$. The other is"
+    assert not repairs("g = (k + u) (k - 2) c + k (1 + u)^2 + 3 u^2", before)
+    assert repairs("g = (k + u) (k - 2) c + k (1 + 2 u + u^2) + 3 u^2", before)
+
+
+def test_each_excuse_has_an_example():
+    reasons = (*excuses._ALWAYS, *excuses._UNLESS_EVIDENT)
+    assert {reason.__name__ for reason in reasons} == {name for name, *_ in EXCUSED}
+
+
+@pytest.mark.parametrize(
+    ("before", "tex"),
+    [
+        ("Then", r"s = \frac{(u + c)^2 - c^2}{2 u c} \, (u + c) = u + c"),
+        (
+            "Then",
+            r"s = \lim_{k \to \infty} (c + 3 z_k) = \lim_{k \to \infty} 2 z_k + c",
+        ),
+        ("Then", r"\|u + v\|^2 = \|u\|^2 + \|v\|^2"),
+        ("Then", r"\sum_{i=1}^n w_i (z_i - c) = \sum_{i=1}^n w_i z_i - c"),
+        ("Then", r"s = E[Z^2] - E[Z]^2 = E[Z] - E[Z]^2"),
+    ],
+)
+def test_a_mend_whose_signs_speak_against_a_slip_is_not_shown(
+    mends, repairs, before, tex
 ):
     assert mends(tex, before) == []
-    for module, name in RULES:
-        rest = [test for test in getattr(module, name) if test.__name__ != rule]
-        monkeypatch.setattr(module, name, rest)
-    assert mends(tex, before)
+    assert repairs(tex, before)
 
 
 @pytest.mark.parametrize(
@@ -129,12 +104,11 @@ def test_a_step_is_reported_only_without_its_rule(
         (r"u ~~~~~~ v", r"u \, v"),
         (r"\vec u \times \vec v", r"u \times v"),
         (r"\vec u \cdot \vec v + \cos c", r"u \cdot v + \cos c"),
-        (r"(g h)'", r"(W z)'"),
         (r"\cos(2 n \pi)", r"\cos(2 c \pi)"),
         (r"c + \frac{0}{2!} + \frac{0}{3!} + \cdots", r"z_1 + \cdots + z_n"),
         (r"(u, w) + (v, w)", r"h(u, w) + h(v, w)"),
-        (r"P(A \cup B)", r"P(A, B)"),
-        (r"U^0", r"u^0"),
+        (r"z^+ - \max(z, 0)", r"W^+ z"),
+        (r"|c + e^{i u}|", r"|c + e^{k u}|"),
         (r"D f(z)", r"c f(z)"),
         (r"\mathcal{L}^{-1}\{u + v\}", r"L^{-1}\{u + v\}"),
         (r"\lceil k / 2 \rceil", r"k / 2"),
@@ -152,19 +126,6 @@ def test_a_step_with_such_notation_is_not_reported(mends):
     step = r"s = (u + c)^2 + @(u^3 + c) = u^2 - 2 u c + c^2 + @(u^3 + c)"
     assert mends(step.replace("@", "g"))
     assert mends(step.replace("@", "O")) == []
-
-
-@pytest.mark.parametrize(
-    ("before", "tex"),
-    [
-        ("Then", r"(a + b)(c + u) = a c + a u + b c + b c"),
-        ("Let $q = 1 - u$.", r"u - u^2 + q = (1 - u) q"),
-        ("Then", r"u (u - v) = u^2 + u v"),
-    ],
-)
-def test_a_formula_in_a_sentence_needs_more_evidence(mends, before, tex):
-    assert mends(tex, before)
-    assert mends(tex, before, fence="$") == []
 
 
 def test_a_sign_in_a_long_formula_in_a_sentence_is_reported(mends):
