@@ -17,6 +17,7 @@ from qmdcheck.scan.atoms import (
 from qmdcheck.scan.definitions import Form, Rule
 from qmdcheck.scan.mends import OF_MATRICES
 from qmdcheck.scan.misreadings import may_be_misread
+from qmdcheck.scan.paths import unordered
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import LEAST_REPRINTED, Step
@@ -71,8 +72,13 @@ def _is_degenerate(repair: Repair) -> bool:
     mend, form = repair.mend, repair.form
     is_zeroed = mend.kind == "factor" and mend.parts[0].is_zero()
     changes = () if repair.is_left and repair.is_evident else mend.changes()
-    return is_zeroed or any(
-        _is_idle(new, form) and not _is_idle(old, form) for old, new in changes
+    mended = form.with_sides(repair.mended.left, repair.mended.right)
+    is_made_constant = bool(form.atoms.random) and not mended.atoms.random
+    is_made_constant &= any(map(moment, mended.atoms.nodes))
+    return (
+        is_zeroed
+        or is_made_constant
+        or any(_is_idle(new, form) and not _is_idle(old, form) for old, new in changes)
     )
 
 
@@ -83,10 +89,10 @@ def _adds_a_whole_side(repair: Repair) -> bool:
     return mend.kind in ("term", "factor") and mend.parts[0].key in sides
 
 
-def _averages_itself(repair: Repair) -> bool:
+def _defines_a_name_by_itself(repair: Repair) -> bool:
     """A name for a weighted mean is always mended by putting it in for each value."""
     step, mended = repair.step, repair.mended
-    if not is_name(step.left) or "over" not in repair.form.atoms.ops:
+    if not is_name(step.left):
         return False
     old, new = ({term.key for term in s.right.walk()} for s in (step, mended))
     return step.left.key in new - old
@@ -150,15 +156,17 @@ def _cites_a_hypothesis(repair: Repair) -> bool:
     return repair.step.cites_a_hypothesis() and not repair.mend.is_plain
 
 
-def varies_an_equation(repair: Repair) -> bool:
+def _varies_an_equation(repair: Repair) -> bool:
     """An equation that is printed again with one change is another case of it."""
-    is_a_copy = len(repair.uses) == 1 and repair.restates and repair.only_substitutes
-    return is_a_copy and not repair.is_evident
+    return len(repair.uses) == 1 and repair.restates and repair.only_substitutes
 
 
 def _states_a_symmetry(repair: Repair) -> bool:
     """Such as g h = -h g or f(-x) = f(x), whose mends leave nothing to show."""
-    return repair.step.size < LEAST_REPRINTED and repair.only_reorders
+    has_order = has_matrices(repair.form.atoms)
+    sides = repair.mended.left, repair.mended.right
+    keys = {unordered(side, has_order=has_order) for side in sides}
+    return repair.step.size < LEAST_REPRINTED and len(keys) == 1
 
 
 def _depends_on_a_size(repair: Repair) -> bool:
@@ -184,12 +192,14 @@ def _is_misread(repair: Repair) -> bool:
     return may_be_misread(repair.step)
 
 
-_ALWAYS = (_adds_a_whole_side, _averages_itself, _is_degenerate, _absorbs_a_constant)
+_ALWAYS = (
+    *(_adds_a_whole_side, _defines_a_name_by_itself, _is_degenerate),
+    *(_absorbs_a_constant, _cites_a_hypothesis),
+)
 _UNLESS_EVIDENT = (
-    *(_is_misread, _cites_a_hypothesis, _has_a_caption, _lists_a_set),
-    *(_is_to_be_solved, _is_a_special_matrix, _holds_for_negatives),
-    *(_states_a_symmetry, _depends_on_a_size, _borrows_from_another_section),
-    _has_a_special_case,
+    *(_is_misread, _has_a_caption, _lists_a_set, _is_to_be_solved),
+    *(_is_a_special_matrix, _holds_for_negatives, _depends_on_a_size),
+    *(_borrows_from_another_section, _has_a_special_case),
 )
 
 
@@ -199,3 +209,9 @@ def is_excused(repair: Repair) -> bool:
     is_evident = repair.is_evident and repair.mend.kind not in OF_MATRICES
     reasons = () if is_evident else _UNLESS_EVIDENT
     return any(reason(repair) for reason in reasons) or not repair.proof
+
+
+def explains_its_step(repair: Repair) -> bool:
+    """Whether it shows what the step is for, so that no other mend is sought."""
+    is_meant = _states_a_symmetry(repair) or _varies_an_equation(repair)
+    return is_meant and not repair.is_evident

@@ -8,7 +8,6 @@ from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.inquiry import Inquiry
 from qmdcheck.scan.mends import Mend
 from qmdcheck.scan.paths import unordered
-from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import Step
 
 
@@ -52,13 +51,6 @@ class Repair:
         """Whether the sides are alike, but for a sign, with the equations put in."""
         sides = (signless(side.bare()) for side in (self.basis.left, self.basis.right))
         return bool(self.uses) and len(set(map(unordered, sides))) == 1
-
-    @property
-    def only_reorders(self) -> bool:
-        """Nobody prints a + b = b + a as a step, so a + b = b was meant."""
-        has_order, mended = has_matrices(self.form.atoms), self.mended
-        sides = mended.left, mended.right
-        return len({unordered(side, has_order=has_order) for side in sides}) == 1
 
     def _neighbour_holds(self, step: Step) -> bool:
         """Whether the other step that has the mended side is confirmed."""

@@ -8,7 +8,7 @@ from itertools import islice
 from qmdcheck.scan import hidden, signs
 from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.edits import Mender
-from qmdcheck.scan.excuses import is_a_definition, is_excused, varies_an_equation
+from qmdcheck.scan.excuses import explains_its_step, is_a_definition, is_excused
 from qmdcheck.scan.inquiry import Inquiry
 from qmdcheck.scan.limits import READING_COST, GivenUp, allowance_for
 from qmdcheck.scan.lookalikes import Lookalikes
@@ -50,7 +50,7 @@ class Search:
                     return
                 if is_excused(repair):
                     continue
-                if varies_an_equation(repair):
+                if explains_its_step(repair):
                     return
                 yield repair
 

@@ -35,6 +35,8 @@ _REASON = re.compile(
     r"|ignor|drop|up to|approximat|first.order|constant|identical|(even|odd)\b)",
     re.IGNORECASE,
 )
+_NOTE = re.compile(r"(?:[\s&,.;]|\\q?quad|\\[,; ])*\\(?:text\w*|mbox|tag\*?)\s*\{(.*)")
+_VALUE = re.compile(r"\\underbrace.*_\s*\{\s*=")
 _DEFINING = re.compile(r":|colon|triangleq|def|doteq")
 _SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
 _NEW_SECTION = re.compile(
@@ -136,10 +138,14 @@ class Step:
         return " ".join(self.source(node).replace("&", "").split())
 
     def cites_a_hypothesis(self) -> bool:
-        """By a label such as H_0 on its sign, or by a word in its sentence."""
-        sign = self.source(self.relation)
-        is_labelled = ("overset" in sign or "stackrel" in sign) and "ref" not in sign
-        return is_labelled or bool(_PROPERTY.search(self._sentences()[-1]))
+        """By a label such as H_0 or "= 0", by a note in its row, or in its sentence."""
+        sign, tex = self.source(self.relation), self.reading.tex
+        if ("overset" in sign or "stackrel" in sign) and "ref" not in sign:
+            return True
+        note = _NOTE.match(tex, self.right.end)
+        if note and _REASON.search(note[1]) or _VALUE.search(self.source(self.left)):
+            return True
+        return bool(_PROPERTY.search(self._sentences()[-1]))
 
     def _sentences(self) -> list[str]:
         """The words that lead up to it. Those of its own sentence are last."""

@@ -10,11 +10,6 @@ from qmdcheck.scan.signs.registry import Registry
 SIGNS = Registry[Repair]()
 
 
-@SIGNS.for_
-def uses_a_standard_definition(repair: Repair) -> bool:
-    return any(not rule.step for rule in repair.basis.rules)
-
-
 @SIGNS.against
 def borrows_a_relation(repair: Repair) -> bool:
     """With equations that do more than spell out a name, much is nearly true."""
@@ -40,16 +35,6 @@ def borrows_one_of_several(repair: Repair) -> bool:
     definitions, step = repair.inquiry.definitions, repair.step
     rules = (rule for rule in repair.basis.rules if rule.step and rule.defines)
     return any(definitions.values_of(rule.head, step)[2:] for rule in rules)
-
-
-@SIGNS.against
-def borrows_an_older_one(repair: Repair) -> bool:
-    definitions, step = repair.inquiry.definitions, repair.step
-    return any(
-        definitions.values_of(rule.head, step)[0].key != rule.body.key
-        for rule in repair.basis.rules
-        if rule.step and definitions.values_of(rule.head, step)
-    )
 
 
 @SIGNS.for_
@@ -78,11 +63,6 @@ def restates_in_short(repair: Repair) -> float:
 @SIGNS.for_
 def only_substitutes(repair: Repair) -> bool:
     return repair.only_substitutes
-
-
-@SIGNS.against
-def borrows_in_passing(repair: Repair) -> bool:
-    return any(not use.formula.display for use in repair.uses)
 
 
 @SIGNS.against

@@ -55,11 +55,6 @@ def drops_a_number(repair: Repair) -> bool:
 
 
 @SIGNS.against
-def only_reorders(repair: Repair) -> bool:
-    return repair.only_reorders
-
-
-@SIGNS.against
 def spoils_a_step(repair: Repair) -> bool:
     return repair.spoils_a_step
 
@@ -130,7 +125,8 @@ def is_in_an_exponent(repair: Repair) -> bool:
 def _part_size(repair: Repair) -> int:
     mend = repair.mend
     is_a_part = mend.kind in LOST_PARTS or mend.kind.removesuffix(" lost") in LOST_PARTS
-    return mend.parts[0].size() if is_a_part else 0
+    terms = mend.parts[0].walk() if is_a_part else ()
+    return sum(term.op != "transpose" for term in terms)
 
 
 @SIGNS.against
@@ -229,10 +225,3 @@ def brings_more_that_is_printed(repair: Repair) -> bool:
     known = _in_the_chain(repair) | repair.inquiry.printed_nearby
     taken, brought = _changed_terms(repair)
     return len(brought & known) > len(taken & known)
-
-
-@SIGNS.against
-def is_in_passing(repair: Repair) -> bool:
-    """A formula within a sentence leans on the words around it."""
-    is_clear = repair.mend.is_plain and not repair.uses or repair.is_evident
-    return not repair.step.formula.display and not is_clear

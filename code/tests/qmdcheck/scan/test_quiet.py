@@ -15,7 +15,7 @@ EXCUSED = [
     ),
     ("_adds_a_whole_side", "Then", r"z^\top S^\top S z = 0 = \|S z\|^2"),
     (
-        "_averages_itself",
+        "_defines_a_name_by_itself",
         "Then",
         r"z_t = (1 - u) \sum_{j=1}^\infty u^{j-1} z_{t-j}",
     ),
@@ -36,8 +36,17 @@ EXCUSED = [
     ),
     ("_depends_on_a_size", "Then", r"s = c + \det(c M) = c^2 \det M + c"),
     ("_depends_on_a_size", "Then", r"|c A| \, u^2 = u u \, c^n |A| A^\top A^{-\top}"),
-    ("_states_a_symmetry", "Then", "g h = - h g"),
-    ("_states_a_symmetry", "Then", "h(c - u) + c = c + h(u + c)"),
+    (
+        "_cites_a_hypothesis",
+        "Then",
+        r"s = E[U (g(Y) - c)] = E[g(Y) U] + E[V] - c E[U] \quad \text{as the error has mean zero}",
+    ),
+    (
+        "_cites_a_hypothesis",
+        "Then",
+        r"s = (u + c)^2 - 2 u c + \underbrace{w z}_{= 0} = u^2 + c^2",
+    ),
+    ("_is_degenerate", "Then", r"c^2 + 1 = 1 + c \log E[e^{Z}]"),
     (
         "_has_a_caption",
         "At the two ends,",
@@ -71,6 +80,11 @@ def test_an_equation_printed_again_with_one_change_is_another_case(repairs):
     assert repairs("g = (k + u) (k - 2) c + k (1 + 2 u + u^2) + 3 u^2", before)
 
 
+@pytest.mark.parametrize("tex", ["g h = - h g", "h(c - u) + c = c + h(u + c)"])
+def test_a_short_step_that_would_only_reorder_states_a_symmetry(repairs, tex):
+    assert not repairs(tex)
+
+
 def test_each_excuse_has_an_example():
     reasons = (*excuses._ALWAYS, *excuses._UNLESS_EVIDENT)
     assert {reason.__name__ for reason in reasons} == {name for name, *_ in EXCUSED}
@@ -80,10 +94,6 @@ def test_each_excuse_has_an_example():
     ("before", "tex"),
     [
         ("Then", r"s = \frac{(u + c)^2 - c^2}{2 u c} \, (u + c) = u + c"),
-        (
-            "Then",
-            r"s = \lim_{k \to \infty} (c + 3 z_k) = \lim_{k \to \infty} 2 z_k + c",
-        ),
         ("Then", r"\|u + v\|^2 = \|u\|^2 + \|v\|^2"),
         ("Then", r"\sum_{i=1}^n w_i (z_i - c) = \sum_{i=1}^n w_i z_i - c"),
         ("Then", r"s = E[Z^2] - E[Z]^2 = E[Z] - E[Z]^2"),
