@@ -11,16 +11,30 @@ _ORIGIN = "0.93"
 
 
 def _indefinite(side: Node) -> Iterator[Node]:
-    """The integrals without limits that a side adds up."""
+    """The integrals without limits that a side adds up, each times a constant."""
     if side.op == "integral" and len(side.args) == 2:
         yield side
     elif side.op in _LINEAR:
         for part in side.args:
-            yield from _indefinite(part)
+            others = (arg for arg in side.args if arg is not part)
+            varying = {name for arg in others for name in arg.free()}
+            for integral in _indefinite(part):
+                if side.op != "multiply" or varying.isdisjoint(integral.bound()):
+                    yield integral
+
+
+def _origin(variable: Node) -> Node:
+    return Node("number", (), variable.start, variable.start, _ORIGIN)
+
+
+def change_in(side: Node, variable: Node) -> Node:
+    """The side, less its value at one point."""
+    variables = spanning("variables", variable)
+    return spanning("between", variables, side, _origin(variable), variable)
 
 
 def up_to_a_constant(left: Node, right: Node) -> tuple[Node, Node]:
-    """Each side less its value at one point, if it is a function of the x in its dx."""
+    """The change in each side, if it is a function of the x in its dx."""
     found = [*_indefinite(left), *_indefinite(right)]
     if len({integral.args[0].key for integral in found}) != 1:
         return left, right
@@ -31,14 +45,10 @@ def up_to_a_constant(left: Node, right: Node) -> tuple[Node, Node]:
     (variable,) = variables.args
     if variable.key not in left.free() | right.free():
         return left, right
-    origin = Node("number", (), variable.start, variable.start, _ORIGIN)
 
     def definite(term: Node) -> Node:
         if term in found:
-            return term.with_args((*term.args, origin, variable))
+            return term.with_args((*term.args, _origin(variable), variable))
         return term.with_args(map(definite, term.args)) if term.op in _LINEAR else term
 
-    def change(side: Node) -> Node:
-        return spanning("between", variables, definite(side), origin, variable)
-
-    return change(left), change(right)
+    return change_in(definite(left), variable), change_in(definite(right), variable)

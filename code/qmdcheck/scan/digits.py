@@ -17,6 +17,9 @@ from qmdcheck.scan.paths import paths, spliced
 from qmdcheck.scan.steps import Step
 from qmdcheck.scan.trial import Trial
 
+# Beyond this, floating point does not give the last digit.
+_LARGEST_MENDED = 1e11
+
 
 def is_arithmetic(atoms: Atoms) -> bool:
     """Whether the step is about single numbers alone."""
@@ -43,7 +46,7 @@ class Arithmetic:
         for path in paths(side):
             node = path[-1]
             if node.op == "number" and "." in node.text:
-                moved = f"{float(node.text) + last_place(node) / 2:.15f}"
+                moved = f"{float(node.text) + last_place(node):.15f}"
                 nudged = spliced(path, Node("number", (), node.start, node.end, moved))
                 slack += abs(self.value(nudged) - value)
         return slack
@@ -70,6 +73,8 @@ class Arithmetic:
         """The right number for a printed result, or else a slip in the working."""
         value, printed = self.value(step.left), self.value(step.right)
         unit, result = last_place(step.right), step.printed(step.right)
+        if max(abs(value), abs(printed)) > _LARGEST_MENDED:
+            return None
         if unit is not None:
             digits = "".join(filter(str.isdigit, result)).strip("0")
             is_rough = self._is_approximate and len(digits) < 3

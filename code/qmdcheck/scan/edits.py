@@ -231,7 +231,7 @@ class Mender:
             yield Mend.of_term("minus added", path, _negated(node), f"-{old}", words)
 
     def _roots(self, path: Path) -> Iterator[Mend]:
-        """The root of a short product, such as 2 pi."""
+        """The root of a product of two, such as 2 pi."""
         node = path[-1]
         if node.op == "multiply" and len(node.args) == 2 and is_value(path):
             old, new = self.step.printed(node), spanning("root", node)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from qmdcheck.formula.relations import last_place
 from qmdcheck.formula.tree import Node, number, spanning
+from qmdcheck.scan.antiderivatives import change_in
 from qmdcheck.scan.atoms import (
     Atoms,
     is_bare,
@@ -23,6 +24,7 @@ from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import LEAST_REPRINTED, Step
 
 _CONSTANT = re.compile(r"C|[Cc]onst(ant)?")
+_VARIABLES = ("x", "t", "u", "theta")
 _RECURRING = re.compile(r"\\(dot|overline|bar)\s*\{?\d")
 
 
@@ -131,8 +133,17 @@ def _absorbs_a_constant(repair: Repair) -> bool:
     """A closing + C takes up any constant, so it may come, go or be scaled."""
     sides = repair.step.left, repair.step.right
     ends = (signless(side.args[-1]) for side in sides if side.op == "add")
-    rules = (Rule(end, number(0, end)) for end in ends if _CONSTANT.fullmatch(end.key))
-    return any(_holds_with(rule, repair.form, repair) for rule in rules)
+    constants, form = [e for e in ends if _CONSTANT.fullmatch(e.key)], repair.form
+    if any(_holds_with(Rule(c, number(0, c)), form, repair) for c in constants):
+        return True
+    variables = {
+        n.key: n for n in form.atoms.nodes if constants and n.key in _VARIABLES
+    }
+    changes = (
+        Form(change_in(form.left, variable), change_in(form.right, variable))
+        for variable in variables.values()
+    )
+    return any(repair.inquiry.counterexamples(change) is None for change in changes)
 
 
 def _lists_a_set(repair: Repair) -> bool:
@@ -184,8 +195,7 @@ def _borrows_from_another_section(repair: Repair) -> bool:
 
 
 def _is_to_be_solved(repair: Repair) -> bool:
-    ops = repair.inquiry.printed.atoms.ops
-    return repair.step.is_posed(plainly=True) and ops.isdisjoint(("over", "integral"))
+    return repair.inquiry.is_posed(plainly=True)
 
 
 def _is_misread(repair: Repair) -> bool:

@@ -82,6 +82,11 @@ class Inquiry:
         gaps = ((own - o.tokens).total() + (o.tokens - own).total() for o in others)
         return min(gaps, default=inf)
 
+    def is_posed(self, *, plainly: bool = False) -> bool:
+        """The words ask to solve it or assume it, and it has no sum or integral."""
+        has_work = not self.printed.atoms.ops.isdisjoint(("over", "integral"))
+        return self.step.is_posed(plainly=plainly) and not has_work
+
     def holds_beside(self, shift: int) -> bool:
         """Whether the step before this one (-1), or after it (1), is confirmed."""
         other = self.step.neighbour(shift)

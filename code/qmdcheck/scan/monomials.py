@@ -89,7 +89,7 @@ def _exponents(count: int) -> np.ndarray:
 
 
 class Monomials:
-    """`values` has a row for each trial, with the value of each base. None is 0."""
+    """`values` has a row for each trial, with the value of each base. No value is 0."""
 
     def __init__(self, bases: Sequence[Printed], values: np.ndarray) -> None:
         self._bases, self._values = bases, values

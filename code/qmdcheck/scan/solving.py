@@ -59,7 +59,7 @@ class Solver:
     def _exchanges(self, factor: Monomial, path: Path) -> bool:
         """Any product is mended by dividing out its factors and putting in others."""
         whole = [*takewhile(lambda term: term.op in _OF_PRODUCTS, path[-2::-1])]
-        own = {self._sizes(term) for term in _factors((path[-1], *whole)[-1])}
+        own = {self._sizes(term) for term in _multiplied((path[-1], *whole)[-1])}
         bases = {self._sizes(base.node) for base, _ in factor.powers}
         return len(bases) > 1 and not own.isdisjoint(bases)
 
@@ -131,12 +131,12 @@ def _may_be_a_base(term: Node) -> bool:
     return term.key != "infty" and not any(part.bare().is_literal() for part in parts)
 
 
-def _factors(term: Node) -> Iterator[Node]:
+def _multiplied(term: Node) -> Iterator[Node]:
     """The term, and all that it is a product or a ratio of."""
     yield term
     for part in term.args[: 1 if term.op == "power" else None]:
         if term.op in (*_OF_PRODUCTS, "power"):
-            yield from _factors(part)
+            yield from _multiplied(part)
 
 
 def _stems(term: Node) -> set[str]:

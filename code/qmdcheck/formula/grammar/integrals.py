@@ -14,7 +14,7 @@ class Integrals(Ranges):
     def integral(self) -> Node:
         token = self.take()
         count, start = INTEGRALS[token.kind], token.start
-        limits = self._limits_of_integration(count, start)
+        limits, named = self._limits_of_integration(count, start)
         self.open_integrals += count
         variables = [self._differential()] if self.at_differential() else []
         if not variables and self._at_differential_above():
@@ -26,6 +26,9 @@ class Integrals(Ranges):
         while len(variables) < count:
             self.accept("cdot")
             variables.append(self._differential())
+        if named and not any(named in variable.free() for variable in variables):
+            message = f"these limits are those of {named}, but the differential is not"
+            raise NotationFault(message, start)
         is_outermost = not self.open_integrals
         if is_outermost and self.at_differential() and not self.at_derivative_sign():
             raise self.fault(r"more differentials than integrals: print \int for each")
@@ -46,28 +49,33 @@ class Integrals(Ranges):
         return is_alone and self._is_d(top + 1) and not self.at_derivative()
 
     def _reciprocal(self) -> tuple[Node, list[Node]]:
-        """dx / f, as the integrand 1 / f and its variable."""
+        """dx / f, as the integrand 1 / f with any later factors, and its variable."""
         start = self.take().start
         self.take("{")
         variable = self._differential()
         self.take("}")
         one = Node("number", (), variable.start, variable.start, "1")
-        return self.node("divide", start, one, self.argument()), [variable]
+        body = self.node("divide", start, one, self.argument())
+        if self.at_factor():
+            body = self.node("multiply", start, body, self.tensor())
+        return body, [variable]
 
-    def _limits_of_integration(self, count: int, start: int) -> list[Node]:
-        """Two ends, one set, or nothing."""
+    def _limits_of_integration(
+        self, count: int, start: int
+    ) -> tuple[list[Node], str | None]:
+        """Two ends, one set, or nothing; and the x of a lower end x = a."""
         below, upper = self.limits()
         if len(below) > 1 or (upper and (not below or count > 1)):
             raise NotationFault("the limits of this integral are not read", start)
         if not below:
-            return []
-        (low,) = below
+            return [], None
+        (low,), named = below, None
         if low.op == "chain" and low.args[1].text == ("=" if upper else "in"):
-            low = low.args[2]
+            named, low = low.args[0].name, low.args[2]
         if upper:
-            return [low, upper]
+            return [low, upper], named
         # A lone x below, with dx after it, only names the variable.
-        return [] if low.key in self.context.differentials else [as_set(low)]
+        return [] if low.key in self.context.differentials else [as_set(low)], None
 
     def _differential(self) -> Node:
         """dx; or a measure, dF(x) or F(dx), as the call F(x)."""

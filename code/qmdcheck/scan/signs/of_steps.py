@@ -38,9 +38,7 @@ def is_alone(inquiry: Inquiry) -> bool:
 
 @SIGNS.against
 def is_posed(inquiry: Inquiry) -> bool:
-    """The words ask to solve it or assume it, and it has no sum or integral to do."""
-    ops = inquiry.printed.atoms.ops
-    return inquiry.step.is_posed() and ops.isdisjoint(("over", "integral"))
+    return inquiry.is_posed()
 
 
 @SIGNS.against

@@ -72,6 +72,7 @@ mean = aggregate(lambda v: v.values.sum(axis=0) / len(v))
         (r"f(a \mid b)", dict(f=lambda a, given: a - given, a=5, b=2), 3),
         (r"\int_0^\infty e^{-2 t} \, \mathrm{d}t", {}, 0.5),
         (r"\int_1^2 \frac{\mathrm{d}t}{t^2}", {}, 0.5),
+        (r"\int_1^2 \frac{\mathrm{d}t}{t} t^2", {}, 1.5),
         (r"\int e^{-t^2} \, \mathrm{d}t", {}, np.pi**0.5),
         (r"\int_0^y x \, \mathrm{d}x", dict(x=x, y=y), y**2 / 2),
         (r"\lim_{x \to \infty} \frac{x}{2 x + 1}", dict(x=x), Q(1, 2)),

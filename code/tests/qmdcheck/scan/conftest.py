@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from qmdcheck.document import read_document
@@ -17,7 +18,8 @@ def read(tmp_path):
         formulas = read_document(path).formulas
         return Proofreader(formulas), formulas[-1]
 
-    return note
+    with np.errstate(all="ignore"):
+        yield note
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ EXCUSED = [
     (
         "_cites_a_hypothesis",
         "Then",
-        r"s = E[U (g(Y) - c)] = E[g(Y) U] + E[V] - c E[U] \quad \text{as the error has mean zero}",
+        r"s = E[U (g(Y) - c)] = E[g(Y) U] + E[V] - c E[U] \quad \text{mean zero}",
     ),
     (
         "_cites_a_hypothesis",
@@ -181,6 +181,21 @@ def test_a_side_that_runs_on_is_not_judged_by_its_first_line(mends):
     assert mends(lines.replace("@", r"\end{aligned}"))
     rest = r"\\ & \quad \exp(-3) \end{aligned}"
     assert mends(lines.replace("@", rest)) == []
+
+
+@pytest.mark.parametrize(
+    "tex",
+    [
+        r"\int (x + 1) \, dx = \frac{x^2}{2} + x + C = \frac{(x + 1)^2}{2} + C",
+        r"\frac{1}{2} \sin^2 x + C = -\frac{1}{2} \cos^2 x + C",
+        r"\int_{x=0}^1 \int_{y=0}^2 x y^2 \, dx \, dy = \frac{4}{3}",
+        r"x \int x \, dx = \frac{x^3}{2}",
+        r"\frac{2}{3} \times 100 = 0.66 \times 100 = 66.67",
+        r"3^{40} = 22157665459056928801",
+    ],
+)
+def test_constants_named_limits_and_lost_digits_give_no_false_mend(mends, tex):
+    assert mends(tex) == []
 
 
 def test_a_wrong_percentage_is_reported(mends):
