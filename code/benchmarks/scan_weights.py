@@ -25,7 +25,7 @@ from qmdcheck.scan.batches import collect_seldom
 # What it costs to misjudge one example of each kind.
 COSTS = {
     "search": {"printed": 0.3, "meant": 0, "planted": 1, "real": 5, "slip": 5},
-    "report": {"printed": 10, "meant": 24, "planted": 1, "real": 10, "slip": 12},
+    "report": {"printed": 16, "meant": 24, "planted": 1, "real": 10, "slip": 12},
 }
 SLIPS = ("planted", "real", "slip")
 LASSO, SHARPNESS, FOLDS, PLANTING_RATE = 3.0, 3.0, 5, 0.5

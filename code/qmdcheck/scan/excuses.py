@@ -11,6 +11,7 @@ from qmdcheck.scan.atoms import (
     is_bare,
     is_capital,
     is_density,
+    is_identity_matrix,
     is_name,
     moment,
     signless,
@@ -18,7 +19,7 @@ from qmdcheck.scan.atoms import (
 from qmdcheck.scan.definitions import Form, Rule
 from qmdcheck.scan.mends import OF_MATRICES
 from qmdcheck.scan.misreadings import may_be_misread
-from qmdcheck.scan.paths import unordered
+from qmdcheck.scan.paths import outer, spliced, unordered
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.shapes import has_matrices
 from qmdcheck.scan.steps import LEAST_REPRINTED, Step
@@ -105,13 +106,16 @@ def _has_a_special_case(repair: Repair) -> bool:
 
 
 def _is_a_special_matrix(repair: Repair) -> bool:
-    """A matrix may be its own square."""
+    """A matrix H may be its own square, and then so is I - H."""
     mend, term = repair.mend, repair.mend.path[-1]
     is_raised = mend.kind in ("exponent", "power")
     if mend.kind in ("factor", "factor lost"):
         term, nodes = mend.parts[0], repair.inquiry.printed.atoms.nodes
         pairs = (pair for n in nodes if n.op == "multiply" for pair in pairwise(n.args))
         is_raised = any(a.key == b.key == term.key for a, b in pairs)
+    summands = term.bare().args if term.bare().op == "add" else ()
+    if len(summands) == 2 and is_identity_matrix(summands[0]):
+        term = signless(summands[1])
     is_matrix = is_name(term) and is_capital(term.stem().text)
     return is_raised and is_matrix and has_matrices(repair.form.atoms)
 
@@ -129,11 +133,43 @@ def _holds_for_negatives(repair: Repair) -> bool:
     return any(_holds_with(rule, form, repair) for rule in rules)
 
 
+def _cancels_cross_terms(repair: Repair) -> bool:
+    """Two equal terms that vanish by a hypothesis would also cancel with one sign."""
+    path, form = repair.mend.path, repair.form
+    total = outer(path)
+    if not repair.is_left or repair.mend.kind not in ("sign", "minus added"):
+        return False
+    if not total or total.op != "add" or path[-1] not in total.args:
+        return False
+    for other in (term for term in total.args if term is not path[-1]):
+        rest = [term for term in total.args if term not in (path[-1], other)]
+        left = spliced(path[:-1], spanning("add", number(0, total), *rest))
+        without = form.with_sides(left, repair.step.right)
+        if repair.inquiry.counterexamples(without) is None:
+            return True
+    return False
+
+
+def _narrows_to_a_support(repair: Repair) -> bool:
+    """The formula of a density is often printed without the range where it is 0."""
+    mend = repair.mend
+    is_infinite = signless(mend.path[-1].bare()).key == "infty" or "infty" in mend.text
+    return bool(repair.uses) and is_infinite and mend.kind in ("limit", "symbol")
+
+
+def _labels_a_mean(repair: Repair) -> bool:
+    """The subscript of E is often left out."""
+    names = {moment(part) for part in repair.mend.parts}
+    return repair.mend.kind == "function" and len(names) == 1 and all(names)
+
+
 def _absorbs_a_constant(repair: Repair) -> bool:
     """A closing + C takes up any constant, so it may come, go or be scaled."""
     sides = repair.step.left, repair.step.right
     ends = (signless(side.args[-1]) for side in sides if side.op == "add")
     constants, form = [e for e in ends if _CONSTANT.fullmatch(e.key)], repair.form
+    if any(c.key != "C" for c in constants) and repair.mend.kind.startswith("term"):
+        return True
     if any(_holds_with(Rule(c, number(0, c)), form, repair) for c in constants):
         return True
     variables = {
@@ -204,7 +240,8 @@ def _is_misread(repair: Repair) -> bool:
 
 _ALWAYS = (
     *(_adds_a_whole_side, _defines_a_name_by_itself, _is_degenerate),
-    *(_absorbs_a_constant, _cites_a_hypothesis),
+    *(_absorbs_a_constant, _cites_a_hypothesis, _labels_a_mean),
+    _narrows_to_a_support,
 )
 _UNLESS_EVIDENT = (
     *(_is_misread, _has_a_caption, _lists_a_set, _is_to_be_solved),
@@ -223,5 +260,5 @@ def is_excused(repair: Repair) -> bool:
 
 def explains_its_step(repair: Repair) -> bool:
     """Whether it shows what the step is for, so that no other mend is sought."""
-    is_meant = _states_a_symmetry(repair) or _varies_an_equation(repair)
-    return is_meant and not repair.is_evident
+    reasons = _states_a_symmetry, _varies_an_equation, _cancels_cross_terms
+    return not repair.is_evident and any(reason(repair) for reason in reasons)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from qmdcheck.formula.tree import Node
-from qmdcheck.scan.atoms import Atoms, signless
+from qmdcheck.scan.atoms import Atoms, is_name, signless
 from qmdcheck.scan.steps import Step
 
 _ORDERS = ("O", "o", "O_cal")
@@ -101,9 +101,10 @@ def _picks_a_point(step: Step, atoms: Atoms) -> bool:
 
 
 def _trails_off(step: Step, atoms: Atoms) -> bool:
-    """A sum that ends in dots may hide any terms."""
+    """Dots may hide any terms, at the end of a sum or among numbers."""
     sums = (node for node in atoms.nodes if node.op == "add")
-    return any(signless(node.args[-1]).bare().op == "dots" for node in sums)
+    is_data = "dots" in atoms.ops and not any(atoms.sides)
+    return is_data or any(signless(node.args[-1]).bare().op == "dots" for node in sums)
 
 
 def _has_a_pairing(step: Step, atoms: Atoms) -> bool:
@@ -115,7 +116,7 @@ def _has_a_pairing(step: Step, atoms: Atoms) -> bool:
 def _hides_a_call(step: Step, atoms: Atoms) -> bool:
     """V(x) is read as a product where V also stands alone."""
     return any(
-        a.op == "symbol" and b.text == "(" and b.args[0].op == "symbol"
+        is_name(a) and b.text == "(" and b.args[0].op in ("symbol", "number")
         for a, b in _neighbouring_factors(atoms.nodes)
     )
 

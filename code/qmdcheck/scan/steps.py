@@ -36,7 +36,7 @@ _REASON = re.compile(
     re.IGNORECASE,
 )
 _NOTE = re.compile(r"(?:[\s&,.;]|\\q?quad|\\[,; ])*\\(?:text\w*|mbox|tag\*?)\s*\{(.*)")
-_VALUE = re.compile(r"\\underbrace.*_\s*\{\s*=")
+_VALUE = re.compile(r"\\(?:under|over)brace(?:\s*\{\s*[-+]|.*[_^]\s*\{\s*=)", re.DOTALL)
 _DEFINING = re.compile(r":|colon|triangleq|def|doteq")
 _SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
 _NEW_SECTION = re.compile(
@@ -143,7 +143,8 @@ class Step:
         if ("overset" in sign or "stackrel" in sign) and "ref" not in sign:
             return True
         note = _NOTE.match(tex, self.right.end)
-        if note and _REASON.search(note[1]) or _VALUE.search(self.source(self.left)):
+        has_value = _VALUE.search(tex, self.left.start, self.right.end)
+        if has_value or note and _REASON.search(note[1]):
             return True
         return bool(_PROPERTY.search(self._sentences()[-1]))
 

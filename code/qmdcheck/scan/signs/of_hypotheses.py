@@ -9,7 +9,7 @@ from qmdcheck.scan.atoms import (
     moment,
     signless,
 )
-from qmdcheck.scan.mends import RENAMINGS
+from qmdcheck.scan.mends import LOST_PARTS, RENAMINGS
 from qmdcheck.scan.repairs import Repair
 from qmdcheck.scan.signs.registry import Registry
 
@@ -72,7 +72,8 @@ def _dropped(repair: Repair) -> list[Node]:
 def drops_a_known_value(repair: Repair) -> bool:
     """A total, a derivative or a mean is often dropped for being 0 or 1."""
     known = ("integral", "over", "limit", "between", "chain", "derivative")
-    return any(
+    is_kept = repair.mends_two_steps and repair.mend.kind in LOST_PARTS
+    return not is_kept and any(
         term.op in known or moment(term) or term.is_zero() or is_identity_matrix(term)
         for term in _dropped(repair)
     )

@@ -54,6 +54,27 @@ EXCUSED = [
         r" = \underbrace{c e^{-u} + v \sinh(u)}_{h(u)}",
     ),
     ("_has_a_special_case", "Then", r"Var(X - Y) = Var(X + Y)"),
+    (
+        "_absorbs_a_constant",
+        "Then",
+        r"(y - m)^2 + \text{const} = y^2 - 2 y m + \text{const}",
+    ),
+    (
+        "_cites_a_hypothesis",
+        "Then",
+        r"(u - w) / c = (u \overbrace{- v + v}^{= 0} - w) / c",
+    ),
+    ("_is_a_special_matrix", "Then", r"u^\top (I - H) (I - H) u = u^\top (I - H) u"),
+    (
+        "_labels_a_mean",
+        "Then",
+        "Cov_D(U, V) = E_D[(U - E[U]) (V - E[V])]",
+    ),
+    (
+        "_narrows_to_a_support",
+        "Here $h(y) = c e^{-c y}$.",
+        r"\int_{-\infty}^x h(y) \, dy = \int_0^x c e^{-c y} \, dy",
+    ),
     ("_holds_for_negatives", "Then", "s = c + |u| (c + 1) = c - u c - u"),
     ("_is_a_special_matrix", "Then", r"s = u^\top H H z + c = c + u^\top H z"),
     ("_is_degenerate", "Then", r"\frac{c + u}{c + v} + c = c + 1"),
@@ -83,6 +104,11 @@ def test_an_equation_printed_again_with_one_change_is_another_case(repairs):
 @pytest.mark.parametrize("tex", ["g h = - h g", "h(c - u) + c = c + h(u + c)"])
 def test_a_short_step_that_would_only_reorder_states_a_symmetry(repairs, tex):
     assert not repairs(tex)
+
+
+def test_cross_terms_that_vanish_are_not_made_to_cancel(repairs):
+    left = r"E[u^\top u - u^\top H z - z^\top H u + z^\top z]"
+    assert not repairs(rf"{left} = E[u^\top u] + E[\|z\|^2]")
 
 
 def test_each_excuse_has_an_example():
@@ -191,6 +217,7 @@ def test_a_side_that_runs_on_is_not_judged_by_its_first_line(mends):
         r"\int_{x=0}^1 \int_{y=0}^2 x y^2 \, dx \, dy = \frac{4}{3}",
         r"x \int x \, dx = \frac{x^3}{2}",
         r"\frac{2}{3} \times 100 = 0.66 \times 100 = 66.67",
+        r"\frac{1}{13} (59 + 59 + \cdots + 63) = \frac{789}{13}",
         r"3^{40} = 22157665459056928801",
     ],
 )
