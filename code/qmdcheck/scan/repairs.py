@@ -85,6 +85,7 @@ class Repair:
             not self.mend.is_a_stray_mark,
             not self.mend.is_plain or self.mend.kind == "brackets lost",
             not self.mend.restores_a_copy,
+            self.mend.kind == "brackets lost",
             # W^T in front is likelier to be lost than a W that makes an inner product.
             not (self.mend.kind == "factor" and new and new.args[0].op == "transpose"),
         )

@@ -148,11 +148,6 @@ def pieces_of_part(repair: Repair) -> float:
 
 
 @SIGNS.against
-def share_of_part(repair: Repair) -> float:
-    return min(4 * _part_size(repair) / repair.step.size, 1)
-
-
-@SIGNS.against
 def gives_a_value(repair: Repair) -> bool:
     """A side was undefined, as when its shapes do not fit, so nothing was refuted."""
     return not repair.is_defined

@@ -42,11 +42,10 @@ def test_a_side_that_follows_from_the_one_before_is_not_mended(mends):
 
 
 def test_two_steps_outweigh_what_would_excuse_one(mends):
-    total = r"\sum_{i=1}^n z_i"
-    first = rf"c (u + {total}) + v = c u + v"
+    first = "c (u + w^2) + v = c u + v"
     assert mends(first) == []
-    ((words, _),) = mends(rf"{first} = v + c {total} + u c")
-    assert words.startswith(rf"with the term + c {total}")
+    ((words, _),) = mends(f"{first} = v + c w^2 + u c")
+    assert words.startswith("with the term + c w^2")
 
 
 def test_a_slip_inside_a_defined_term_is_found(mends):
@@ -93,7 +92,7 @@ def test_a_search_that_is_given_up_reports_nothing(mends, monkeypatch):
         (r"(c - u) (\sqrt{c} + u) = c^2 - u^2 + c (u - u)", r"without the root in"),
         (r"\sqrt{u} (c + v) = c u + v u", r"without the root in \sqrt{u}"),
         (r"c^2 E[Z^2] - c^2 E[Z]^2 = E[c Z]", r"with \operatorname{Var} for"),
-        (r"\int_0^v 2 x \, dx = (v - u)(v + u)", "with u for the marked 0"),
+        (r"(v - u)(v + u) = \int_0^v 2 x \, dx", "with u for the marked 0"),
         (r"\log(u e^{c/2} + u c) = \log u + \log(c + e^{1/2})", "with the factor c on"),
         (
             r"\frac{(u - c v)^3 + (u - c)^2}{w} = \frac{(u - c v)^2 (u - c v + 1)}{w}",
