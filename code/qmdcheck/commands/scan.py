@@ -92,7 +92,8 @@ def run(options: argparse.Namespace) -> int:
         for problem in source.document.problems + source.warnings:
             print(f"{source.shown(problem.place)}: {problem.message}", file=sys.stderr)
     documents = [source.formulas for source in sources]
-    records, done, unread, total = [], 0, 0, sum(map(len, documents))
+    records: list[dict[str, object]] = []
+    done, unread, total = 0, 0, sum(map(len, documents))
     counts: Counter[Status] = Counter()
     for batch, result in scan(documents, options.jobs):
         source = sources[batch.document]
@@ -101,7 +102,10 @@ def run(options: argparse.Namespace) -> int:
             note = f"skipped: this formula takes over {MOST_OPERATIONS:,} operations"
             print(f"{source.shown(place)}: {note}", file=sys.stderr)
         for report in result.reports:
-            records.append(_record(source, report))
+            # A file that two documents include is reported once.
+            if (record := _record(source, report)) in records:
+                continue
+            records.append(record)
             if not options.json:
                 print(_text(source, report), flush=True)
         counts += result.counts

@@ -37,6 +37,13 @@ def test_a_report_gives_the_line_the_mend_and_the_counts(scan):
     assert summary == "3 steps: 1 confirmed, 1 doubted, 1 not judged"
 
 
+def test_a_file_that_two_documents_include_is_reported_once(scan):
+    include = "{{< include _part.qmd >}}\n"
+    files = {"a.qmd": include, "b.qmd": include, "_part.qmd": f"$${WRONG}$$\n"}
+    _, out, _ = scan(files, "a.qmd", "b.qmd")
+    assert out.count("_part.qmd:1: this step is false") == 1
+
+
 def test_json_is_a_list_of_records(scan):
     status, out, err = scan({"a.qmd": f"Text.\n\n$${WRONG}$$\n"}, "--json", "a.qmd")
     (record,) = json.loads(out)
