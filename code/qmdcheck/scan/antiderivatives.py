@@ -16,9 +16,9 @@ def _indefinite(side: Node) -> Iterator[Node]:
         yield side
     elif side.op in _LINEAR:
         for part in side.args:
-            others = (arg for arg in side.args if arg is not part)
-            varying = {name for arg in others for name in arg.free()}
             for integral in _indefinite(part):
+                others = (arg for arg in side.args if arg is not part)
+                varying = {name for arg in others for name in arg.free()}
                 if side.op != "multiply" or varying.isdisjoint(integral.bound()):
                     yield integral
 

@@ -72,12 +72,6 @@ def is_capital(name: str) -> bool:
     return name[:1].isupper()
 
 
-def compounds(side: Node) -> set[str]:
-    """The keys of the terms in a side that are more than a name with its sign."""
-    terms = (n for n in side.walk() if n.args and not is_name(n))
-    return {n.key for n in terms if n.op not in ("group", "plus", "minus")}
-
-
 def _constants_in(term: Node) -> Iterator[Node]:
     """The names that may drop out of a derivative, or a difference of two values."""
     if term.op == "at" and term.args[1].op == "derivative" and term.args[1].args[2:]:
@@ -87,11 +81,11 @@ def _constants_in(term: Node) -> Iterator[Node]:
     is_derived = term.op != "between"
     body, *by = term.args if is_derived else term.args[1::-1]
     variables = {name.key for part in by for name in part.walk() if is_name(name)}
+    is_second = is_derived and (len(by) > 1 or bool(term.text))
     for total in body.walk():
         is_a_log = total.op == "call" and total.args[0].key in ("log", "ln")
         for part in total.args if total.op == "add" or is_a_log else ():
             names = list(filter(is_name, part.walk()))
-            is_second = is_derived and (len(by) > 1 or bool(term.text))
             if is_a_log or is_second or variables.isdisjoint(n.key for n in names):
                 yield from names
 

@@ -168,13 +168,13 @@ def _absorbs_a_constant(repair: Repair) -> bool:
     sides = repair.step.left, repair.step.right
     ends = (signless(side.args[-1]) for side in sides if side.op == "add")
     constants, form = [e for e in ends if _CONSTANT.fullmatch(e.key)], repair.form
+    if not constants:
+        return False
     if any(c.key != "C" for c in constants) and repair.mend.kind.startswith("term"):
         return True
     if any(_holds_with(Rule(c, number(0, c)), form, repair) for c in constants):
         return True
-    variables = {
-        n.key: n for n in form.atoms.nodes if constants and n.key in _VARIABLES
-    }
+    variables = {n.key: n for n in form.atoms.nodes if n.key in _VARIABLES}
     changes = (
         Form(change_in(form.left, variable), change_in(form.right, variable))
         for variable in variables.values()

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from qmdcheck.scan.atoms import is_name
-from qmdcheck.scan.definitions import Form
 from qmdcheck.scan.edits import Mender
 from qmdcheck.scan.inquiry import Inquiry
 from qmdcheck.scan.limits import BUILDING_COST
@@ -43,9 +42,8 @@ def slips_in_known_terms(mender: Mender, inquiry: Inquiry) -> Iterator[Mend]:
     }
     if not unknown:
         return
-    printed = Form.printed(step.left, step.right)
     inside = [path for path in mender.open if not unknown.isdisjoint(path[:-1])]
-    symbols = Restorer(mender, printed, must_balance=False).symbols(inside)
+    symbols = Restorer(mender, inquiry.printed, must_balance=False).symbols(inside)
     for mend in chain(mender.edits, symbols):
         if mend.kind != "function" and not unknown.isdisjoint(
             mend.path[:-1] or mend.path

@@ -25,7 +25,6 @@ class Search:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, self.step, self.meter = inquiry, inquiry.step, inquiry.meter
-        self.spent = 0.0
 
     def best(self) -> Repair | None:
         """The mend to show, if the signs of some mend speak for a slip."""
@@ -41,11 +40,12 @@ class Search:
     def repairs(self, allowance: int) -> Iterator[Repair]:
         """The mends that make the step true, and have no excuse."""
         found = islice(self._repairs(), _MOST_REPAIRS if allowance else 0)
+        left: float = allowance
         with suppress(GivenUp):
             while True:
-                with self.meter.allowing(allowance - self.spent):
+                with self.meter.allowing(left):
                     repair = next(found, None)
-                    self.spent = allowance - self.meter.left
+                    left = self.meter.left
                 if repair is None:
                     return
                 if is_excused(repair):

@@ -91,7 +91,7 @@ class Step:
     def has_zero_side(self) -> bool:
         return self.left.is_zero() or self.right.is_zero()
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.left.size() + self.right.size()
 

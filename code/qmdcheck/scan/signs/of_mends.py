@@ -4,7 +4,7 @@ from itertools import pairwise
 from math import log2
 
 from qmdcheck.formula.tree import Node
-from qmdcheck.scan.atoms import compounds, is_bare, is_density, is_name, moment, scripts
+from qmdcheck.scan.atoms import is_bare, is_density, is_name, moment, scripts
 from qmdcheck.scan.definitions import slots
 from qmdcheck.scan.excuses import cancels
 from qmdcheck.scan.mends import LOST_PARTS, RENAMINGS
@@ -158,11 +158,17 @@ def leaves_identical_sides(repair: Repair) -> bool:
     return repair.mended.left.key == repair.mended.right.key
 
 
+def _compounds(side: Node) -> list[Node]:
+    """The terms that have parts, brackets and signs apart."""
+    return [n for n in side.walk() if n.args and n.op not in ("group", "plus", "minus")]
+
+
 @SIGNS.for_
 def work_of_mended_step(repair: Repair) -> float:
     """The more an identity has to do, the less likely it is to hold by chance."""
-    unlike = compounds(repair.mended.left) ^ compounds(repair.mended.right)
-    return log2(min(len(unlike) + 1, 8))
+    sides = repair.mended.left, repair.mended.right
+    left, right = ({n.key for n in _compounds(s) if not is_name(n)} for s in sides)
+    return log2(min(len(left ^ right) + 1, 8))
 
 
 @SIGNS.for_
@@ -184,14 +190,7 @@ def removes_a_repeat(repair: Repair) -> bool:
 def _changed_terms(repair: Repair) -> tuple[set[str], set[str]]:
     """The terms that the mend takes from its side, and those that it brings."""
     mended = repair.mended.left if repair.is_left else repair.mended.right
-    old, new = (
-        {
-            n.key
-            for n in side.walk()
-            if n.args and n.op not in ("group", "plus", "minus")
-        }
-        for side in (repair.mend.path[0], mended)
-    )
+    old, new = ({n.key for n in _compounds(s)} for s in (repair.mend.path[0], mended))
     return old - new, new - old
 
 
