@@ -22,8 +22,9 @@ from qmdcheck.document import Formula, read_document
 from qmdcheck.formula.errors import NotationFault
 from qmdcheck.scan.atoms import Atoms
 from qmdcheck.scan.batches import collect_seldom, scan
-from qmdcheck.scan.definitions import AFTER, BEFORE
+from qmdcheck.scan.declarations import Declarations
 from qmdcheck.scan.inquiry import Inquiries, Inquiry
+from qmdcheck.scan.limits import AFTER, BEFORE
 from qmdcheck.scan.mends import OF_MATRICES
 from qmdcheck.scan.proofread import Proofreader, Status, judged
 from qmdcheck.scan.shapes import has_matrices
@@ -64,10 +65,11 @@ def survey(documents: list[list[Formula]]) -> list[Confirmed]:
     return confirmed
 
 
-def slips_of(step: Step) -> list[Slip]:
+def slips_of(step: Step, formulas: list[Formula]) -> list[Slip]:
     """Among numbers, a transpose or the order of factors changes nothing."""
     found = edits(step.reading.tex, (step.left, step.right))
-    is_scalar = not has_matrices(Atoms(step.left, step.right))
+    declared = Declarations(formulas).at(step.formula)
+    is_scalar = not has_matrices(Atoms(step.left, step.right, declared))
     return [slip for slip in found if not (is_scalar and slip.kind in OF_MATRICES)]
 
 
@@ -111,7 +113,7 @@ def plant(confirmed: list[Confirmed], count: int, seed: int) -> None:
     tally: dict[str, Counter[str]] = {"all": Counter()}
     for _ in range(count if confirmed else 0):
         step, formulas = generator.choice(confirmed)
-        if slips := slips_of(step):
+        if slips := slips_of(step, formulas):
             slip = generator.choice(slips)
             result = outcome(step, formulas, slip)
             for kind in ("all", slip.kind):

@@ -86,7 +86,7 @@ def of_book(name: str, documents: list[list[Formula]], rate: float) -> list[Exam
 
 def _with_a_slip(name: str, where: Confirmed, draw: random.Random) -> list[Example]:
     """Half the time a kind is drawn first, so that the rare ones are learnt too."""
-    if not (slips := slips_of(where[0])):
+    if not (slips := slips_of(*where)):
         return []
     kind = draw.choice(sorted({slip.kind for slip in slips}))
     slip = draw.choice(draw.choice([slips, [s for s in slips if s.kind == kind]]))

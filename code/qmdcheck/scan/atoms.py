@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from qmdcheck.formula.functions import FUNCTIONS
 from qmdcheck.formula.tree import STATEMENTS, Node
@@ -53,7 +54,7 @@ def is_density(node: Node) -> bool:
 
 
 def is_identity_matrix(node: Node) -> bool:
-    return node.stem().text in ("I", "I_bold", "Id")
+    return node.bare().stem().text in ("I", "I_bold", "Id")
 
 
 def signless(term: Node) -> Node:
@@ -90,13 +91,26 @@ def _constants_in(term: Node) -> Iterator[Node]:
                 yield from names
 
 
+class Declared(NamedTuple):
+    """The keys of the names that the text calls matrices, and calls symmetric."""
+
+    matrices: frozenset[str] = frozenset()
+    symmetric: frozenset[str] = frozenset()
+
+
+UNDECLARED = Declared()
+
+
 class Atoms:
     """What the two sides of a step say about their atoms.
 
     An atom is known by its family: x_1, x_i and x_n are one where i counts.
     """
 
-    def __init__(self, left: Node, right: Node) -> None:
+    def __init__(
+        self, left: Node, right: Node, declared: Declared = UNDECLARED
+    ) -> None:
+        self.declared = declared
         self.nodes = [*left.walk(), *right.walk()]
         self.ops = {node.op for node in self.nodes}
         self.counters: set[str] = set()
@@ -134,6 +148,13 @@ class Atoms:
     def held_by(self, term: Node) -> set[str]:
         """The atoms in a term."""
         return {self.atom_of(n) for n in term.walk() if n.op == "call" or is_name(n)}
+
+    @cached_property
+    def declared_matrices(self) -> set[str]:
+        """The atoms that the text calls matrices. A_{ij} is only an entry of A."""
+        heads = {id(n.args[0]) for n in self.nodes if n.op in ("call", *_SCRIPTED)}
+        named = (node for node in self.nodes if node.key in self.declared.matrices)
+        return {self.family(node) for node in named if id(node) not in heads}
 
     @cached_property
     def unshared(self) -> set[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qmdcheck.document import Formula, Place
-from qmdcheck.scan.definitions import AFTER, BEFORE
+from qmdcheck.scan.limits import AFTER, BEFORE
 from qmdcheck.scan.mends import Mend
 from qmdcheck.scan.proofread import Proofreader, Status
 from qmdcheck.scan.steps import Step, dismissed

@@ -87,6 +87,18 @@ def counterexamples(form: Form, meter: Meter) -> list[Trial] | None:
     return found
 
 
+def holds_in_general(form: Form, meter: Meter) -> bool:
+    """Of a form that holds: whether it needs no array to be a number, or symmetric."""
+    if not has_matrices(form.atoms):
+        return True
+    cases = (
+        setting.but(is_general=True)
+        for setting in settings(form)
+        if setting.shapes and not setting.shapes.is_degenerate(form.left, form.right)
+    )
+    return any(_quick_verdict(case, form, meter) is True for case in cases)
+
+
 def holds_in_a_special_case(form: Form, meter: Meter) -> bool:
     cases = (case for setting in settings(form) for case in _special_cases(setting))
     return any(_quick_verdict(case, form, meter) is True for case in cases)

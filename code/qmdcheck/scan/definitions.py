@@ -16,16 +16,16 @@ from qmdcheck.scan.atoms import (
     DENSITIES,
     NAMED,
     Atoms,
+    Declared,
     is_name,
     is_unknown_call,
     scripts,
     signless,
 )
-from qmdcheck.scan.limits import Meter
+from qmdcheck.scan.declarations import Declarations
+from qmdcheck.scan.limits import AFTER, BEFORE, Meter
 from qmdcheck.scan.steps import Step
 
-# How far, in characters, a definition may stand before a step, and after it.
-BEFORE, AFTER = 12_000, 600
 _MOST_RIVALS, _MOST_RULES, _MOST_FORMS, _LARGEST_FORM = 3, 4, 10, 400
 # The key of a rule that gives the f of df/dx, where f(x) is defined.
 _DERIVED = "d "
@@ -211,17 +211,14 @@ class Form:
 
     left: Node
     right: Node
+    declared: Declared
     rules: tuple[Rule, ...] = ()
     # Whether each rule only spells out a name that one side has and the other lacks.
     is_spelt_out: bool = True
 
-    @classmethod
-    def printed(cls, left: Node, right: Node) -> "Form":
-        return cls(*up_to_a_constant(with_derivatives(left), with_derivatives(right)))
-
     @cached_property
     def atoms(self) -> Atoms:
-        return Atoms(self.left, self.right)
+        return Atoms(self.left, self.right, self.declared)
 
     @property
     def uses(self) -> tuple[Step, ...]:
@@ -240,7 +237,7 @@ class Form:
 
     def with_sides(self, left: Node, right: Node) -> "Form":
         sides = up_to_a_constant(self.of(left), self.of(right))
-        return Form(*sides, self.rules, self.is_spelt_out)
+        return Form(*sides, self.declared, self.rules, self.is_spelt_out)
 
     def of(self, side: Node) -> Node:
         side = with_derivatives(side)
@@ -252,8 +249,8 @@ class Form:
 class Definitions:
     """Each equation of a document, as a rule from either side to the other."""
 
-    def __init__(self, steps: list[Step]) -> None:
-        self._steps = steps
+    def __init__(self, steps: list[Step], declarations: Declarations) -> None:
+        self._steps, self._declarations = steps, declarations
         self._rules: dict[str, list[Rule]] = {}
         self._found: dict[tuple[str, int, int], list[Rule]] = {}
         for step in steps:
@@ -341,9 +338,13 @@ class Definitions:
             if node.op == "symbol" and node.text.endswith("_bar"):
                 yield from ((rule, True) for rule in _mean(node, atoms))
 
+    def printed(self, step: Step) -> Form:
+        sides = with_derivatives(step.left), with_derivatives(step.right)
+        return Form(*up_to_a_constant(*sides), self._declarations.at(step.formula))
+
     def forms(self, step: Step, meter: Meter) -> Iterator[Form]:
         """The step as printed; then with definitions, fewest unshared atoms first."""
-        first = Form.printed(step.left, step.right)
+        first = self.printed(step)
         queue, seen = [(0, 0, 0, first)], {(first.left.key, first.right.key)}
         for _ in range(_MOST_FORMS):
             if not queue:
@@ -359,9 +360,9 @@ class Definitions:
                 if (left.key, right.key) in seen:
                     continue
                 seen.add((left.key, right.key))
-                new = Form(
-                    left, right, (*form.rules, rule), form.is_spelt_out and spells_out
-                )
+                rules = (*form.rules, rule)
+                is_spelt_out = form.is_spelt_out and spells_out
+                new = Form(left, right, form.declared, rules, is_spelt_out)
                 meter.charge(len(new.atoms.nodes) // 4)
                 if len(new.atoms.nodes) <= _LARGEST_FORM:
                     rank = len(new.atoms.unshared), len(new.rules), len(seen)

@@ -1,14 +1,17 @@
 """Random values for the atoms of a step. They depend only on names and on the trial."""
 
 import math
+import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
+from qmdcheck.formula.tree import Node
 from qmdcheck.formula.values import Kind, Value, exact
-from qmdcheck.scan.atoms import Atoms, is_capital
+from qmdcheck.scan.atoms import Atoms, is_capital, signless
 from qmdcheck.scan.shapes import Shapes, Size
 
 # A law has this many outcomes, and its square where atoms must be independent.
@@ -17,6 +20,14 @@ _TABLE = 65_521
 _UNIFORM = np.random.default_rng(0).random(_TABLE + 20_000)
 _LARGE_SIZES = ("n", "N", "m", "M", "T")
 _SIZES = frozenset("npkdmvqNDK")
+# Other letters, such as V and Sigma, tend to be covariance matrices.
+_ARBITRARY, _LATIN = re.compile("[ABCDMXYZ](_|$)"), re.compile("[A-Z](_|$)")
+
+
+def _may_be_a_root(node: Node) -> bool:
+    if node.op == "power":
+        return not signless(node.args[1].bare()).text.isdigit()
+    return node.op == "root"
 
 
 @dataclass(frozen=True)
@@ -24,13 +35,15 @@ class Setting:
     """One way of understanding a step.
 
     Unless `is_numeric`, an integral, a series or a limit is any linear operation.
-    With `is_square`, all sizes are equal. `assumes` is "symmetric" or "independent".
+    With `is_square`, all sizes are equal. With `is_general`, a matrix is symmetric only
+    if something says so. `assumes` is "symmetric" or "independent".
     """
 
     atoms: Atoms
     shapes: Shapes | None = None
     is_numeric: bool = False
     is_square: bool = False
+    is_general: bool = False
     small_letters_vary: bool = True
     assumes: str = ""
 
@@ -48,15 +61,24 @@ class Setting:
 
     @cached_property
     def asymmetric(self) -> set[str]:
-        """A square matrix is positive definite, unless the step transposes it."""
+        """The square matrices that are not drawn positive definite."""
         if self.assumes == "symmetric":
             return {"X"}
-        return {
-            self.atoms.family(name)
-            for node in self.atoms.nodes
-            if node.op.endswith("transpose")
-            for name in node.walk()
-        }
+        transposed = self._under(lambda node: node.op.endswith("transpose"))
+        return transposed | self.arbitrary if self.is_general else transposed
+
+    @cached_property
+    def arbitrary(self) -> set[str]:
+        """The matrices that neither the text nor their letters make symmetric."""
+        atoms = self.atoms
+        found = {family for family in self.arrays if _ARBITRARY.match(family)}
+        found |= {family for family in atoms.declared_matrices if _LATIN.match(family)}
+        symmetric = (n for n in atoms.nodes if n.key in atoms.declared.symmetric)
+        return found - set(map(atoms.family, symmetric)) - self._under(_may_be_a_root)
+
+    def _under(self, is_wanted: Callable[[Node], bool]) -> set[str]:
+        terms = (node.args[0] for node in self.atoms.nodes if is_wanted(node))
+        return {self.atoms.family(name) for term in terms for name in term.walk()}
 
     @cached_property
     def sizes(self) -> list[Size]:

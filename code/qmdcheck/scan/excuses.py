@@ -121,7 +121,7 @@ def _is_a_special_matrix(repair: Repair) -> bool:
 
 
 def _holds_with(rule: Rule, form: Form, repair: Repair) -> bool:
-    case = Form(rule.applied(form.left), rule.applied(form.right))
+    case = Form(rule.applied(form.left), rule.applied(form.right), form.declared)
     return repair.inquiry.counterexamples(case) is None
 
 
@@ -176,7 +176,11 @@ def _absorbs_a_constant(repair: Repair) -> bool:
         return True
     variables = {n.key: n for n in form.atoms.nodes if n.key in _VARIABLES}
     changes = (
-        Form(change_in(form.left, variable), change_in(form.right, variable))
+        Form(
+            change_in(form.left, variable),
+            change_in(form.right, variable),
+            form.declared,
+        )
         for variable in variables.values()
     )
     return any(repair.inquiry.counterexamples(change) is None for change in changes)

@@ -67,7 +67,7 @@ class Inquiry:
 
     @cached_property
     def printed(self) -> Form:
-        return Form.printed(self.step.left, self.step.right)
+        return self.definitions.printed(self.step)
 
     @cached_property
     def printed_nearby(self) -> set[str]:

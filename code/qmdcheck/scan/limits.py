@@ -10,6 +10,8 @@ MOST_FOR_A_SEARCH, LEAST_FOR_A_SEARCH = 20_000, 300
 BUILDING_COST, READING_COST = 4, 100
 LONGEST_FORMULA = 20_000
 LARGEST_ARRAY = 12
+# How far, in characters, a definition may stand before a step, and after it.
+BEFORE, AFTER = 12_000, 600
 
 
 def allowance_for(score: float) -> int:

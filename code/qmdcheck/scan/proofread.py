@@ -9,7 +9,9 @@ import numpy as np
 from qmdcheck.document import Formula
 from qmdcheck.formula.errors import NotationFault
 from qmdcheck.formula.parser import Reading, read
+from qmdcheck.scan import decide
 from qmdcheck.scan.atoms import Atoms
+from qmdcheck.scan.declarations import Declarations
 from qmdcheck.scan.definitions import Definitions
 from qmdcheck.scan.digits import Arithmetic, is_arithmetic
 from qmdcheck.scan.excuses import excuses_arithmetic
@@ -50,7 +52,8 @@ class Proofreader:
                     self.steps[formula] = steps_of(formula, reading)
                 else:
                     self.unread.append(formula)
-        self.definitions = Definitions([s for f in self.steps.values() for s in f])
+        steps = [step for found in self.steps.values() for step in found]
+        self.definitions = Definitions(steps, Declarations(formulas))
 
     def findings(self, formula: Formula) -> Iterator[Finding]:
         """A slip inside a chain spoils two steps, and only the first reports it."""
@@ -95,6 +98,8 @@ def _finding(inquiry: Inquiry) -> Finding:
     if step.relation.text != "=":
         return Finding(step, Status.UNJUDGED)
     if proof := next(filter(None, (r.proof for r in inquiry.readings)), None):
+        if not decide.holds_in_general(proof, inquiry.meter):
+            return Finding(step, Status.UNJUDGED)
         return Finding(step, Status.CONFIRMED, uses=proof.uses)
     suspect = inquiry.suspect()
     if repair := suspect and Search(suspect).best():

@@ -30,6 +30,8 @@ class _Misfit(Exception):
 
 
 def has_matrices(atoms: Atoms) -> bool:
+    if atoms.declared.matrices and atoms.declared_matrices:
+        return True
     return not _MATRIX_OPS.isdisjoint(atoms.ops) or any(map(_is_matrix, atoms.nodes))
 
 
@@ -69,6 +71,10 @@ class Shapes:
     @property
     def arrays(self) -> dict[str, Shape]:
         return {family: self.of(family) for family in self._shapes}
+
+    def is_degenerate(self, left: Node, right: Node) -> bool:
+        """Whether a name that is plainly an array fits only as a number."""
+        return SCALAR in map(self.of, _plain_arrays(self.atoms, left, right))
 
     def fit(self, left: Node, right: Node) -> bool:
         try:
@@ -222,6 +228,31 @@ def _printed_size(node: Node) -> Size | None:
     return int(size.text) if size.text.isdigit() else size.name
 
 
+def _operands(term: Node) -> Iterator[Node]:
+    """The terms that are computed with: not a script, nor the x of an unknown f(x)."""
+    yield term
+    if not (is_name(term) or is_unknown_call(term)):
+        for arg in term.args[term.op == "call" :]:
+            yield from _operands(arg)
+
+
+def _plain_arrays(atoms: Atoms, *sides: Node) -> set[str]:
+    """Those that are declared, bold, transposed, in a trace, or called A or B."""
+    terms = [term for side in sides for term in _operands(side)]
+    names = {
+        atoms.family(term)
+        for term in filter(is_name, terms)
+        if not is_identity_matrix(term) and len(list(scripts(term))) < 2
+    }
+    found = {name for name in names if "_bold" in name or name in ("A", "B")}
+    for term in terms:
+        if term.op in TRANSPOSES and is_name(name := term.args[0].bare()):
+            found.add(atoms.family(name))
+        elif term.op == "call" and term.args[0].key in _OF_MATRICES:
+            found.update(atoms.family(n) for n in _factors(term) if is_capital(n.text))
+    return ((found | atoms.declared_matrices) & names) - atoms.whole.keys()
+
+
 def _likely_kinds(atoms: Atoms, *sides: Node) -> dict[str, str]:
     """Capitals are matrices; a small letter is a vector where it stands as one."""
     kinds: dict[str, str] = {}
@@ -296,6 +327,8 @@ def _guesses(likely: dict[str, str], atoms: Atoms) -> Iterator[dict[str, str]]:
         for name in node.walk()
         if is_capital(name.text)
     }
+    marked |= atoms.declared_matrices
+    marked |= {atom for atom in likely if is_capital(atom) and "_bold" in atom}
     changes = [c for c in changes if c[1] != "scalar" or c[0] not in marked]
     for count in range(3):
         for chosen in combinations(changes, count):

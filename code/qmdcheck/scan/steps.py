@@ -38,7 +38,7 @@ _REASON = re.compile(
 _NOTE = re.compile(r"(?:[\s&,.;]|\\q?quad|\\[,; ])*\\(?:text\w*|mbox|tag\*?)\s*\{(.*)")
 _VALUE = re.compile(r"\\(?:under|over)brace(?:\s*\{\s*[-+]|.*[_^]\s*\{\s*=)", re.DOTALL)
 _DEFINING = re.compile(r":|colon|triangleq|def|doteq")
-_SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
+SENTENCE_END = re.compile(r"[.?!]\s+(?=[A-Z])")
 _NEW_SECTION = re.compile(
     r"^#{1,6} |\\(chapter|(sub)*section)\b|\\begin\{(example|exercise)", re.MULTILINE
 )
@@ -122,11 +122,7 @@ class Step:
         return self.formula is other.formula and self.chain.start == other.chain.start
 
     def shares_a_section(self, other: "Step") -> bool:
-        """Letters change their meaning from one result or section to the next."""
-        first, second = self.formula, other.formula
-        start, end = sorted((first.start, second.start))
-        is_parted = _NEW_SECTION.search(first.source.prose, start, end)
-        return first.owner == second.owner and not is_parted
+        return share_a_section(self.formula, other.formula)
 
     def source(self, node: Node) -> str:
         return self.reading.tex[node.start : node.end]
@@ -150,7 +146,7 @@ class Step:
 
     def _sentences(self) -> list[str]:
         """The words that lead up to it. Those of its own sentence are last."""
-        return _SENTENCE_END.split(self.formula.before())
+        return SENTENCE_END.split(self.formula.before())
 
     def names_a_property(self) -> bool:
         """Whether its formula, or the words before it, name a common hypothesis."""
@@ -159,7 +155,7 @@ class Step:
     def gives_a_reason(self) -> bool:
         """Whether the words next to it name a fact that it might rest on."""
         before = self._sentences()[-2:]
-        after = _SENTENCE_END.split(self.formula.after(80))[0].partition("\n\n")[0]
+        after = SENTENCE_END.split(self.formula.after(80))[0].partition("\n\n")[0]
         return bool(_REASON.search(" ".join((*before, after))))
 
     def is_introduced(self) -> bool:
@@ -171,6 +167,13 @@ class Step:
         words = _TO_SOLVE if plainly else f"{_TO_SOLVE}|{_PERHAPS_POSED}"
         sentence = self._sentences()[-1]
         return self.is_alone and bool(re.search(rf"(?i)\b({words})\b", sentence))
+
+
+def share_a_section(first: Formula, second: Formula) -> bool:
+    """Letters change their meaning from one result or section to the next."""
+    start, end = sorted((first.start, second.start))
+    is_parted = _NEW_SECTION.search(first.source.prose, start, end)
+    return first.owner == second.owner and not is_parted
 
 
 def _chains(statement: Node, is_claimed: bool) -> Iterator[tuple[Node, bool]]:
