@@ -220,7 +220,11 @@ def _inner(scope: Scope, node: Node) -> Value:
 def _add(scope: Scope, node: Node) -> Value:
     if series := ranges.series(scope, node.args):
         return series
-    return reduce(arithmetic.add, scope.numbers(node.args) or [exact(0)])
+    terms = node.args
+    if not any(term.bare().op == "dots" for term in terms):
+        # A printed 0 has the shape of the other terms.
+        terms = tuple(term for term in terms if not term.is_signed_zero())
+    return reduce(arithmetic.add, scope.numbers(terms) or [exact(0)])
 
 
 def _multiply(scope: Scope, node: Node) -> Any:

@@ -74,6 +74,9 @@ class Node:
     def is_zero(self) -> bool:
         return self.key == "number:0()"
 
+    def is_signed_zero(self) -> bool:
+        return self.key in ("number:0()", "minus:(number:0())")
+
     def is_minus_one(self) -> bool:
         return self.key == "minus:(number:1())"
 

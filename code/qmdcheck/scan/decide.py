@@ -99,6 +99,13 @@ def holds_in_general(form: Form, meter: Meter) -> bool:
     return any(_quick_verdict(case, form, meter) is True for case in cases)
 
 
+def needs_numbers(setting: Setting, form: Form, meter: Meter) -> bool:
+    """Of a form that holds in a setting: whether that takes an array for a number."""
+    shapes = setting.shapes
+    is_degenerate = shapes is not None and shapes.is_degenerate(form.left, form.right)
+    return is_degenerate and not holds_in_general(form, meter)
+
+
 def holds_in_a_special_case(form: Form, meter: Meter) -> bool:
     cases = (case for setting in settings(form) for case in _special_cases(setting))
     return any(_quick_verdict(case, form, meter) is True for case in cases)

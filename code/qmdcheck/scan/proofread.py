@@ -38,6 +38,7 @@ class Finding:
     status: Status
     mend: Mend | None = None
     uses: tuple[Step, ...] = ()
+    is_a_special_case: bool = False
 
 
 class Proofreader:
@@ -64,7 +65,7 @@ class Proofreader:
                 if mend and mend.path[0].span == step.left.span
                 else None
             )
-            if mended and judged(inquiries.of(mended)).status is Status.CONFIRMED:
+            if mended and _holds(inquiries.of(mended)):
                 finding = Finding(step, Status.DOUBTED)
             else:
                 finding = judged(inquiries.of(step))
@@ -78,6 +79,12 @@ def judged(inquiry: Inquiry) -> Finding:
             return _finding(inquiry)
     except TooCostly:
         return Finding(inquiry.step, Status.COSTLY)
+
+
+def _holds(inquiry: Inquiry) -> bool:
+    """Whether the step is confirmed, or would be if its matrices were symmetric."""
+    finding = judged(inquiry)
+    return finding.status is Status.CONFIRMED or finding.is_a_special_case
 
 
 def _reading(formula: Formula) -> Reading | None:
@@ -99,7 +106,7 @@ def _finding(inquiry: Inquiry) -> Finding:
         return Finding(step, Status.UNJUDGED)
     if proof := next(filter(None, (r.proof for r in inquiry.readings)), None):
         if not decide.holds_in_general(proof, inquiry.meter):
-            return Finding(step, Status.UNJUDGED)
+            return Finding(step, Status.UNJUDGED, is_a_special_case=True)
         return Finding(step, Status.CONFIRMED, uses=proof.uses)
     suspect = inquiry.suspect()
     if repair := suspect and Search(suspect).best():

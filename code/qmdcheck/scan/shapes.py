@@ -112,7 +112,7 @@ class Shapes:
         return shape
 
     def _alike(self, terms: list[Node] | tuple[Node, ...]) -> Shape:
-        kept = [t for t in terms if not t.is_zero() and t.bare().op != "dots"]
+        kept = [t for t in terms if not t.is_signed_zero() and t.bare().op != "dots"]
         first, *others = [self._shape(term) for term in kept] or [SCALAR]
         for rows, columns in others:
             self._unify(first[0], rows)

@@ -132,6 +132,8 @@ class Sieve:
         with self.meter.allowing(None):
             if not decide.holds_always(setting, new, self.meter):
                 return None
+            if decide.needs_numbers(setting, new, self.meter):
+                return None
             if false and not decide.fails(false[0], form, self.meter):
                 return None
         return Repair(self.inquiry, mend, mended, form, is_defined=bool(false))

@@ -21,6 +21,7 @@ mean = aggregate(lambda v: v.values.sum(axis=0) / len(v))
         (r"B^\top A^{-1}", dict(A=A, B=B), B.T @ rational([[-5, 2], [3, -1]])),
         (r"A^{-\top}", dict(A=A), rational([[-5, 3], [2, -1]])),
         (r"A^2 - 2 \mathrm{Id}", dict(A=A), rational([[5, 12], [18, 29]])),
+        (r"0 - A + \mathbf{0} + B - 0", dict(A=A, B=B), B - A),
         (r"A \otimes B", dict(A=A, B=B), np.kron(A, B)),
         (r"A^{+}", dict(A=[[1, 1], [2, 2]]), rational([[1, 2], [1, 2]], 10)),
         (r"\operatorname{vec} A", dict(A=A), [1, 3, 2, 5]),

@@ -47,6 +47,7 @@ def test_what_needs_numbers_or_symmetry_is_not_confirmed(status, before, tex):
         ("Then", r"A^{1/2} A^{1/2} A^{-1} = I"),
         ("Then", r"(A^m)^{-1} = (A^{-1})^m"),
         ("Then", r"A^\top (A + I) = A^\top A + A^\top"),
+        ("Then", r"0 - \mathbf{y} + A \mathbf{x} - 0 = A \mathbf{x} - \mathbf{y}"),
         ("Then", r"(A + B)^2 = A^2 + 2 A B + B^2"),
         ("Let $A, B, C$ be symmetric.", CYCLE),
         (r"Let $A \succ 0$.", r"x^\top A y = y^\top A x"),
@@ -58,6 +59,22 @@ def test_what_needs_numbers_or_symmetry_is_not_confirmed(status, before, tex):
 )
 def test_what_holds_as_declared_is_confirmed(status, before, tex):
     assert status(tex, before) is Status.CONFIRMED
+
+
+def test_a_mend_may_not_take_a_matrix_for_a_number(repairs):
+    traces = r"\operatorname{tr}(A) \operatorname{tr}(B)"
+    assert not repairs(rf"\operatorname{{tr}}(A B) = -{traces}")
+    assert repairs(r"\operatorname{tr}(A B) = -\operatorname{tr}(B A)")
+
+
+@pytest.mark.parametrize("power", ["", "^2", "^n"])
+def test_a_determinant_of_unknown_size_has_no_mend(repairs, power):
+    assert not repairs(rf"s = u + \det(c M) = c{power} \det M + u")
+
+
+def test_a_slip_is_reported_once_where_the_next_step_needs_symmetry(mends):
+    chain = r"x^\top A (y + z) = x^\top A y - x^\top A z = y^\top A x + z^\top A x"
+    assert len(mends(chain)) == 1
 
 
 def test_the_order_of_declared_matrices_is_mended(repairs):

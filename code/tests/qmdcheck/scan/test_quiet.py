@@ -34,8 +34,8 @@ EXCUSED = [
         "By symmetry,",
         "s = (c + u)^2 (u - r) + (c - r)^2 = (c + u)^2 (u - r) + c^2 - 2 c u + r^2",
     ),
-    ("_depends_on_a_size", "Then", r"s = c + \det(c M) = c^2 \det M + c"),
-    ("_depends_on_a_size", "Then", r"|c A| \, u^2 = u u \, c^n |A| A^\top A^{-\top}"),
+    ("_depends_on_a_size", "Then", r"s = u + \det(c h) = c^2 \det h + u"),
+    ("_depends_on_a_size", "Then", r"|c V| \, u^2 = u u \, c^n |V| V V^{-1}"),
     (
         "_cites_a_hypothesis",
         "Then",
