@@ -20,6 +20,7 @@ _LEFT = {"|": "lvert", r"\|": "lVert"}
 _RIGHT = {"|": "rvert", r"\|": "rVert"}
 _MIDDLE = {"|": "mid", r"\|": "parallel"}
 # What these are after \left or \right. An absent bracket is of kind "null".
+_WIDTH = re.compile(r"(\d+\.?\d*|\.\d+)\s*([a-z]+)")
 _AS_BRACKET = {".": "null", "<": "langle", ">": "rangle"}
 
 
@@ -94,6 +95,14 @@ class _Lexer:
                 inside = [("{", *command[1:]), *inside, ("}", end, end)]
             stream.push(inside)
         return []
+
+    def space(self, command: Lexeme, stream: Stream) -> list[Token]:
+        """An \\hspace that is as wide as a \\quad parts statements as that does."""
+        stream.accept("*")
+        lexemes, end = stream.argument(command)
+        width = _WIDTH.fullmatch("".join(lexeme[0] for lexeme in lexemes).strip())
+        is_wide = width and float(width[1]) * known.UNITS.get(width[2], 0) >= 1
+        return [Token("quad", r"\quad", command[1], end)] if is_wide else []
 
     def bracket(self, size: Lexeme, stream: Stream) -> list[Token]:
         """A bracket after \\left, \\right or a size."""
@@ -196,6 +205,7 @@ _COMMANDS: dict[str, Callable[[_Lexer, Lexeme, Stream], list[Token]]] = {
     command: rule
     for rule, commands in {
         _Lexer.ignored: known.IGNORED,
+        _Lexer.space: (r"\hspace",),
         _Lexer.bracket: (r"\left", r"\right", r"\middle", *known.SIZES),
         _Lexer.font: [f"\\{name}" for name in known.FONTS],
         _Lexer.environment: (r"\begin", r"\end"),

@@ -119,6 +119,8 @@ COMMANDS: dict[str, tuple[str, str]] = {
     r"\div": ("/", "/"),
 }
 SPACES = _set(r"\, \; \: \> ~ \enspace \thinspace \space") | {"\\ ", "\\\n"}
+# Units of length in quads, at ten points.
+UNITS = {"em": 1, "ex": 0.43, "pt": 0.1, "mm": 0.285, "cm": 2.85, "in": 7.23}
 # Commands that change nothing that is read, with the arguments that go with them.
 IGNORED = {
     **dict.fromkeys(
@@ -131,10 +133,7 @@ IGNORED = {
         0,
     ),
     **dict.fromkeys(
-        _set(
-            r"""\label \tag \phantom \hphantom \vphantom \hspace \vspace \color
-            \textcolor"""
-        ),
+        _set(r"\label \tag \phantom \hphantom \vphantom \vspace \color \textcolor"),
         1,
     ),
 }

@@ -219,3 +219,18 @@ def test_a_definition_from_another_section_raises_no_doubt(last_step):
 )
 def test_another_case_or_a_vanishing_sum_is_left_alone(last_step, before, tex):
     assert last_step(tex, before).status is Status.UNJUDGED
+
+
+@pytest.mark.parametrize(
+    "tex",
+    [
+        r"u (u + v) = u^2 + u v \hspace{2em} \text{Algebra}",
+        r"c = 1 \hspace{1cm} u (u + v) = u^2 + u v",
+        r"c = 1 \hspace*{.5 in} u (u + v) = u^2 + u v",
+        r"u \hspace{0.5mm} (u + v) = u^2 + u \hspace{-2em} v",
+        r"\begin{aligned} u (u + v) &= u^2 \\ & \hspace{2cm} + u v \end{aligned}",
+        r"\begin{aligned} u (u + v) &= u \\ & \hspace{2cm} \cdot (v + u) \end{aligned}",
+    ],
+)
+def test_only_a_wide_space_parts_statements(last_step, tex):
+    assert last_step(tex).status is Status.CONFIRMED
