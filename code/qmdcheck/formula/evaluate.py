@@ -10,6 +10,7 @@ import numpy as np
 from qmdcheck.formula import (
     arithmetic,
     calculus,
+    dots,
     events,
     lookup,
     ranges,
@@ -221,7 +222,7 @@ def _add(scope: Scope, node: Node) -> Value:
     if series := ranges.series(scope, node.args):
         return series
     terms = node.args
-    if not any(term.bare().op == "dots" for term in terms):
+    if not any(map(dots.is_dots, terms)):
         # A printed 0 has the shape of the other terms.
         terms = tuple(term for term in terms if not term.is_signed_zero())
     return reduce(arithmetic.add, scope.numbers(terms) or [exact(0)])

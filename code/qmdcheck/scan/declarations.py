@@ -38,9 +38,10 @@ class _Declaration(NamedTuple):
 
 
 def _declarations(formula: Formula) -> Iterator[_Declaration]:
-    tex, before, after = formula.tex, formula.before(_NEAR), formula.after(_NEAR)
+    tex = formula.tex
     if len(tex) > _LONGEST_DECLARATION or tex == tex.lower():
         return
+    before, after = formula.before(_NEAR), formula.after(_NEAR)
     words = SENTENCE_END.split(before)[-1] + " " + SENTENCE_END.split(after)[0]
     is_symmetric = bool(_SYMMETRIC.search(words))
     is_called = "atri" in words and bool(

@@ -342,9 +342,8 @@ class Definitions:
         sides = with_derivatives(step.left), with_derivatives(step.right)
         return Form(*up_to_a_constant(*sides), self._declarations.at(step.formula))
 
-    def forms(self, step: Step, meter: Meter) -> Iterator[Form]:
+    def forms(self, step: Step, first: Form, meter: Meter) -> Iterator[Form]:
         """The step as printed; then with definitions, fewest unshared atoms first."""
-        first = self.printed(step)
         queue, seen = [(0, 0, 0, first)], {(first.left.key, first.right.key)}
         for _ in range(_MOST_FORMS):
             if not queue:

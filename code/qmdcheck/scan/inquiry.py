@@ -45,7 +45,7 @@ class Inquiry:
 
     def _first_to_hold(self) -> Form | None:
         sides, has_failed = {self.step.left.key, self.step.right.key}, False
-        for form in self.definitions.forms(self.step, self.meter):
+        for form in self.definitions.forms(self.step, self.printed, self.meter):
             if any({rule.head.key, rule.body.key} == sides for rule in form.rules):
                 self.is_copy = True
                 return None

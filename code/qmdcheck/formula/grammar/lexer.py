@@ -20,8 +20,8 @@ _LEFT = {"|": "lvert", r"\|": "lVert"}
 _RIGHT = {"|": "rvert", r"\|": "rVert"}
 _MIDDLE = {"|": "mid", r"\|": "parallel"}
 # What these are after \left or \right. An absent bracket is of kind "null".
-_WIDTH = re.compile(r"(\d+\.?\d*|\.\d+)\s*([a-z]+)")
 _AS_BRACKET = {".": "null", "<": "langle", ">": "rangle"}
+_WIDTH = re.compile(r"(\d+\.?\d*|\.\d+)\s*([a-z]+)")
 
 
 def tokenize(tex: str, notation: Notation) -> list[Token]:
@@ -100,7 +100,7 @@ class _Lexer:
         """An \\hspace that is as wide as a \\quad parts statements as that does."""
         stream.accept("*")
         lexemes, end = stream.argument(command)
-        width = _WIDTH.fullmatch("".join(lexeme[0] for lexeme in lexemes).strip())
+        width = _WIDTH.fullmatch(spelling(lexemes).strip())
         is_wide = width and float(width[1]) * known.UNITS.get(width[2], 0) >= 1
         return [Token("quad", r"\quad", command[1], end)] if is_wide else []
 

@@ -23,6 +23,17 @@ def read(tmp_path):
 
 
 @pytest.fixture
+def last_step(read):
+    """The finding on the last step of a display."""
+
+    def judged(tex, before="Then"):
+        reader, formula = read(f"\n{tex}\n", before)
+        return list(reader.findings(formula))[-1]
+
+    return judged
+
+
+@pytest.fixture
 def mends(read):
     """The words and the mended TeX of each report on a last formula."""
 

@@ -2,22 +2,10 @@
 
 import pytest
 
-from qmdcheck.document import read_document
-from qmdcheck.scan.declarations import Declarations
 from qmdcheck.scan.proofread import Status
 
 SQUARE = "Let $A$ and $B$ be square matrices."
 CYCLE = r"\operatorname{tr}(A B C) = \operatorname{tr}(B A C)"
-
-
-@pytest.fixture
-def status(read):
-    def judged(tex, before="Then"):
-        reader, formula = read(tex, before)
-        (finding,) = reader.findings(formula)
-        return finding.status
-
-    return judged
 
 
 @pytest.mark.parametrize(
@@ -35,8 +23,8 @@ def status(read):
         (SQUARE, r"(A B)^2 = A^2 B^2"),
     ],
 )
-def test_what_needs_numbers_or_symmetry_is_not_confirmed(status, before, tex):
-    assert status(tex, before) is not Status.CONFIRMED
+def test_what_needs_numbers_or_symmetry_is_not_confirmed(last_step, before, tex):
+    assert last_step(tex, before).status is not Status.CONFIRMED
 
 
 @pytest.mark.parametrize(
@@ -57,8 +45,8 @@ def test_what_needs_numbers_or_symmetry_is_not_confirmed(status, before, tex):
         (SQUARE, r"(A - \lambda I) x = A x - \lambda x"),
     ],
 )
-def test_what_holds_as_declared_is_confirmed(status, before, tex):
-    assert status(tex, before) is Status.CONFIRMED
+def test_what_holds_as_declared_is_confirmed(last_step, before, tex):
+    assert last_step(tex, before).status is Status.CONFIRMED
 
 
 def test_a_mend_may_not_take_a_matrix_for_a_number(repairs):
@@ -70,6 +58,17 @@ def test_a_mend_may_not_take_a_matrix_for_a_number(repairs):
 @pytest.mark.parametrize("power", ["", "^2", "^n"])
 def test_a_determinant_of_unknown_size_has_no_mend(repairs, power):
     assert not repairs(rf"s = u + \det(c M) = c{power} \det M + u")
+
+
+@pytest.mark.parametrize(
+    "tex",
+    [
+        r"s = c + \det(c M) = c^2 \det M + c",
+        r"|c A| \, u^2 = u u \, c^n |A| A^\top A^{-\top}",
+    ],
+)
+def test_a_scaled_determinant_is_not_reported(mends, tex):
+    assert mends(tex) == []
 
 
 def test_a_slip_is_reported_once_where_the_next_step_needs_symmetry(mends):
@@ -95,8 +94,7 @@ def test_the_order_of_declared_matrices_is_mended(repairs):
         (f"{SQUARE}\n\n## Areas\n\nNow", "", ""),
     ],
 )
-def test_what_the_words_declare(tmp_path, words, matrices, symmetric):
-    path = tmp_path / "notes.md"
-    path.write_text(f"{words}\n\n$$x = y$$\n", encoding="utf-8")
-    formulas = read_document(path).formulas
-    assert Declarations(formulas).at(formulas[-1]) == (set(matrices), set(symmetric))
+def test_what_the_words_declare(read, words, matrices, symmetric):
+    reader, formula = read("x = y", words)
+    (step,) = reader.steps[formula]
+    assert reader.definitions.printed(step).declared == (set(matrices), set(symmetric))

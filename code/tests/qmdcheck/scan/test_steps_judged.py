@@ -5,18 +5,6 @@ import pytest
 from qmdcheck.document import read_document
 from qmdcheck.scan.proofread import Proofreader, Status
 
-
-@pytest.fixture
-def last_step(tmp_path):
-    def judged(tex, before="Then"):
-        path = tmp_path / "notes.md"
-        path.write_text(f"{before}\n\n$$\n{tex}\n$$\n", encoding="utf-8")
-        formulas = read_document(path).formulas
-        return list(Proofreader(formulas).findings(formulas[-1]))[-1]
-
-    return judged
-
-
 # Each step is true with the first text in place of @, and false with the second.
 STEPS = [
     (r"(a - b)^2 = a^2 @ 2ab + b^2", "-", "+"),
